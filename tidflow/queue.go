@@ -1,0 +1,101 @@
+package tidflow
+
+// A queue is a first-in, first-out line of claims that knows each one's rank.
+//
+// Claims take consecutive tickets, which index a ring. One that leaves from the
+// middle leaves a hole, so a rank is the distance from the head less the holes
+// on the way. A queue without holes does everything in constant time.
+type queue[T any] struct {
+	ring       []*Claim[T] // its length is a power of two
+	head, tail uint        // the first ticket, never a hole, and the next to give out; they wrap
+	holes      int
+	holeTree   fenwick // 1 at each hole in ring
+}
+
+func (q *queue[T]) len() int {
+	return int(q.tail-q.head) - q.holes
+}
+
+func (q *queue[T]) index(ticket uint) int {
+	return int(ticket & uint(len(q.ring)-1))
+}
+
+// first returns the head of a queue that is not empty.
+func (q *queue[T]) first() *Claim[T] {
+	return q.ring[q.index(q.head)]
+}
+
+func (q *queue[T]) push(c *Claim[T]) {
+	if int(q.tail-q.head) == len(q.ring) {
+		q.compact()
+	}
+	q.append(c)
+}
+
+func (q *queue[T]) append(c *Claim[T]) {
+	c.ticket = q.tail
+	q.ring[q.index(q.tail)] = c
+	q.tail++
+}
+
+// compact closes the holes of a full ring, and doubles it if that would free
+// less than half. The pushes that fill it again pay for the pass.
+func (q *queue[T]) compact() {
+	old := *q
+	if 2*q.len() >= len(q.ring) {
+		size := max(2*len(q.ring), 16)
+		q.ring, q.holeTree = make([]*Claim[T], size), make(fenwick, size)
+	}
+	clear(q.holeTree)
+	q.tail, q.holes = q.head, 0
+	for ticket := old.head; ticket != old.tail; ticket++ {
+		if i := old.index(ticket); old.ring[i] != nil {
+			c := old.ring[i]
+			old.ring[i] = nil
+			q.append(c)
+		}
+	}
+}
+
+func (q *queue[T]) remove(c *Claim[T]) {
+	q.ring[q.index(c.ticket)] = nil
+	if c.ticket != q.head {
+		q.holes++
+		q.holeTree.add(q.index(c.ticket), 1)
+		return
+	}
+	for q.head++; q.holes > 0 && q.first() == nil; q.head++ {
+		q.holes--
+		q.holeTree.add(q.index(q.head), -1)
+	}
+}
+
+// rank returns 1 for the head, 2 for the claim behind it, and so on.
+func (q *queue[T]) rank(c *Claim[T]) int {
+	rank := int(c.ticket-q.head) + 1
+	if q.holes > 0 {
+		from, to := q.index(q.head), q.index(c.ticket)
+		rank -= q.holeTree.sumBelow(to) - q.holeTree.sumBelow(from)
+		if to < from { // the way leads round the end of the ring
+			rank -= q.holes
+		}
+	}
+	return rank
+}
+
+// A fenwick is an array of counts, kept as a Fenwick tree so that a change and
+// the sum of a prefix both take O(log n).
+type fenwick []int32
+
+func (f fenwick) add(i int, delta int32) {
+	for ; i < len(f); i |= i + 1 {
+		f[i] += delta
+	}
+}
+
+func (f fenwick) sumBelow(i int) (sum int) {
+	for ; i > 0; i &= i - 1 {
+		sum += int(f[i-1])
+	}
+	return sum
+}
