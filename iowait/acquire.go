@@ -1,0 +1,86 @@
+package iowait
+
+import "context"
+
+// Acquire takes n units, waiting for its turn if it must. It fails with
+// [ErrClosed], [ErrTooLarge] or ctx.Err(), and then holds nothing. A context
+// that is already done never acquires.
+func (p *Pool) Acquire(ctx context.Context, n int) error {
+	err := ctx.Err()
+	if n > 0 && (err != nil || p.takeFast(n, n) > 0) {
+		return err
+	}
+	_, err = p.acquire(ctx, n, n)
+	return err
+}
+
+// AcquireUpTo waits as [Pool.Acquire] does for one unit, takes as many of n as
+// are then free, and returns how many it took. n may exceed the capacity.
+func (p *Pool) AcquireUpTo(ctx context.Context, n int) (int, error) {
+	if ctx.Err() == nil {
+		if got := p.takeFast(1, n); got > 0 {
+			return got, nil
+		}
+	}
+	return p.acquire(ctx, min(1, n), n)
+}
+
+// A sleeper is the request of a goroutine blocked in acquire. Sleepers are
+// reused, so a bell may ring late for an earlier wait.
+type sleeper struct {
+	Request
+	bell bell
+}
+
+func (p *Pool) newSleeper() *sleeper {
+	s, ok := p.sleepers.Get().(*sleeper)
+	if !ok {
+		s = &sleeper{bell: newBell()}
+		s.Ready, s.sleeps = s.bell.ring, true
+	}
+	return s
+}
+
+func (p *Pool) acquire(ctx context.Context, least, most int) (int, error) {
+	checkCount(most)
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
+	done := ctx.Done()
+	p.lock()
+	if got, err := p.admit(least, most); got >= least || err != nil {
+		p.unlock()
+		return got, err
+	}
+	s := p.newSleeper()
+	p.enqueue(&s.Request, least, most)
+	for s.waiter.parked {
+		p.unlock()
+		s.bell.wait(done)
+		err := ctx.Err()
+		p.lock()
+		s.roused = false
+		switch {
+		case err != nil:
+			p.withdraw(&s.Request)
+			s.err = err
+		case p.queue.Peek() == &s.waiter && p.fits(least):
+			p.dequeue(&s.Request)
+			s.granted = p.take(most)
+			p.serve()
+		}
+	}
+	got, err := s.collect()
+	p.sleepers.Put(s)
+
+	// If another waiter's Ready panics, the caller never learns what it holds.
+	lost := got
+	defer func() {
+		if lost > 0 {
+			p.Release(lost)
+		}
+	}()
+	p.unlock()
+	lost = 0
+	return got, err
+}
