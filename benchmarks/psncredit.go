@@ -35,6 +35,7 @@ func init() {
 		},
 		row{name: "Window Rewind and a resend", ours: windowRewind},
 		row{name: "Receiver Receive", ours: receiverReceive},
+		row{name: "Tracker Receive, in order", ours: trackerInOrder},
 	)
 	for _, n := range []int{1_000, 1_000_000} {
 		register("psncredit",
@@ -218,6 +219,15 @@ func trackerOfSize(b *testing.B, n int) *psncredit.Tracker {
 	return t
 }
 
+func trackerInOrder(b *testing.B) {
+	t := trackerOfSize(b, windowCredit)
+	b.ResetTimer()
+	for i := range b.N {
+		t.Receive(psncredit.PSN(i))
+	}
+	require.Equal(b, psncredit.Bits24.Add(0, b.N), t.Expected())
+}
+
 func trackerShuffled(n int) func(*testing.B) {
 	return func(b *testing.B) {
 		t := trackerOfSize(b, n)
@@ -251,10 +261,15 @@ func trackerReceived(n int) func(*testing.B) {
 		}
 		ranges := 0
 		for b.Loop() {
-			for range t.Received() {
-				ranges++
-			}
+			ranges += countReceived(t)
 		}
 		b.ReportMetric(float64(b.Elapsed())/float64(ranges), string(nsPerOp))
 	}
+}
+
+func countReceived(t *psncredit.Tracker) (n int) {
+	for range t.Received() {
+		n++
+	}
+	return n
 }

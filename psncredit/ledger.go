@@ -9,8 +9,11 @@ type ledger struct {
 
 // advance records everything before to, which must not be before first.
 func (l *ledger) advance(to int64) {
-	l.first = l.early.firstOut(to, max(to, l.early.hi))
-	l.early.remove(l.early.lo, l.first)
+	l.first = to
+	if !l.early.empty() {
+		l.first = l.early.firstOut(to, max(to, l.early.hi))
+		l.early.remove(l.early.lo, l.first)
+	}
 }
 
 // record records [from, to), which must not be empty or start before first.

@@ -114,19 +114,19 @@ func (w *Window) take(most int64) (first PSN, n int, ackReq bool) {
 	}
 	limit, untilAck := w.limit(), w.untilAck()
 	end := start + min(most, untilAck, limit-start)
-	p, head := start, start
-	for p < end && p == head {
-		p = w.handOut(p, end)
-		head = w.head()
+	head := end
+	if start < w.next {
+		end, head = w.resend(start, end)
+	} else {
+		w.next = end
 	}
 	w.stalled, w.probe = false, false
-	if ackReq = p-start == untilAck || head >= limit; ackReq {
+	if ackReq = end-start == untilAck || head >= limit; ackReq {
 		w.asked = w.handed()
+	} else if head == w.next {
+		w.quiet = head + min(untilAck-(end-start), limit-head) - 1
 	}
-	if head == w.next {
-		w.quiet = head + min(w.untilAck(), limit-head) - 1
-	}
-	return w.mask.psn(start), int(p - start), ackReq
+	return w.mask.psn(start), int(end - start), ackReq
 }
 
 // head returns the packet that goes next, credit permitting.
@@ -147,22 +147,26 @@ func (w *Window) resendHead() int64 {
 	return p
 }
 
-// handOut hands out a run of packets of one kind, from head up to end at most,
-// and returns where it stopped.
-func (w *Window) handOut(head, end int64) int64 {
-	switch {
-	case head == w.next:
-		w.next = end
-		return end
-	case w.lost.empty():
-		end = w.acked.early.firstIn(head, min(end, w.next))
-		w.rewound = int32(w.next - end)
-	default:
-		end = w.lost.firstOut(head, end)
-		w.lost.remove(head, end)
+// resend hands out a burst that starts with a resend at p and stops before to,
+// or at a jump. It returns the burst's end and the new head.
+func (w *Window) resend(p, to int64) (end, head int64) {
+	for sent := min(to, w.next); ; p = end {
+		if w.lost.empty() {
+			end = w.acked.early.firstIn(p, sent)
+			w.rewound = int32(w.next - end)
+		} else {
+			end = w.lost.firstOut(p, sent)
+			w.lost.remove(p, end)
+		}
+		w.stats.Resends += uint64(end - p)
+		if end == w.next {
+			w.next = to
+			return to, to
+		}
+		if head = w.head(); head != end || end == to {
+			return end, head
+		}
 	}
-	w.stats.Resends += uint64(end - head)
-	return end
 }
 
 // admit reports whether the credit allows p, and notes a refusal.
