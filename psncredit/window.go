@@ -38,10 +38,11 @@ type Window struct {
 	probe   bool // nothing has gone since Rewind
 
 	// What is in flight runs from acked.first to next. Due to be resent are the
-	// packets in lost, and then those of the last rewound that are not in acked.
+	// packets in lost, which are all before rewoundTo(), and then those from
+	// there on that are not in acked.
 	acked   ledger
 	lost    bitset
-	rewound int32
+	rewound int32 // from rewoundTo() to next
 
 	credit   int32
 	ackEvery int   // 0 follows the credit
@@ -88,32 +89,34 @@ func (w *Window) Next() (psn PSN, ackReq, ok bool) {
 	return psn, ackReq, n > 0
 }
 
-// Take is up to max calls of [Window.Next] in one. It hands out n consecutive
+// Take is up to count calls of [Window.Next] in one. It hands out n consecutive
 // numbers from first, which is the one that [Window.Peek] gives. The burst ends
 // early before a jump in the numbers, or at a packet that must ask for an ACK:
-// ackReq is for its last packet. Resends may run on into new numbers, so max
+// ackReq is for its last packet. Resends may run on into new numbers, so count
 // should not exceed the packets that the caller has from first on.
 //
-// An n of 0 is a refusal, unless max is less than 1, when Take does nothing.
-func (w *Window) Take(max int) (first PSN, n int, ackReq bool) {
-	if max < 1 {
+// An n of 0 is a refusal, unless count is less than 1, when Take does nothing.
+func (w *Window) Take(count int) (first PSN, n int, ackReq bool) {
+	if count < 1 {
 		return w.mask.psn(w.head()), 0, false
 	}
-	if int64(max) <= w.quiet-w.next {
+	if int64(count) <= w.quiet-w.next {
 		first = w.mask.psn(w.next)
-		w.next += int64(max)
-		return first, max, false
+		w.next += int64(count)
+		return first, count, false
 	}
-	return w.take(int64(max))
+	return w.take(int64(count))
 }
 
-func (w *Window) take(most int64) (first PSN, n int, ackReq bool) {
+// take is Take for any state of the window. It also sets quiet, so that the
+// packets that follow can do without it.
+func (w *Window) take(count int64) (first PSN, n int, ackReq bool) {
 	start := w.head()
 	if !w.admit(start) {
 		return w.mask.psn(start), 0, false
 	}
 	limit, untilAck := w.limit(), w.untilAck()
-	end := start + min(most, untilAck, limit-start)
+	end := start + min(count, untilAck, limit-start)
 	head := end
 	if start < w.next {
 		end, head = w.resend(start, end)
@@ -199,6 +202,7 @@ func (w *Window) untilAck() int64 {
 // handed rises by one with each packet handed out.
 func (w *Window) handed() int64 { return w.next + int64(w.stats.Resends) }
 
+// rewoundTo returns how far resending has got since the window last went back.
 func (w *Window) rewoundTo() int64 { return w.next - int64(w.rewound) }
 
 // Ack records that everything through psn arrived. If that overtakes a rewind,
@@ -317,6 +321,7 @@ func (w *Window) ackBefore(end int64) int {
 	return int(n)
 }
 
+// goBack makes everything unacknowledged due.
 func (w *Window) goBack() {
 	w.lost.remove(w.acked.first, w.next)
 	w.rewound, w.quiet = int32(w.InFlight()), 0
