@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"slices"
 
+	"golang.org/x/exp/stats"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
@@ -38,7 +39,7 @@ func drawChart(file string, lines []line, procs int) error {
 	var targets plotter.XYs
 	var figures plotter.XYLabels
 	for _, l := range slices.Backward(lines) {
-		y, ratio := float64(len(names)), median(l.ratios())
+		y, ratio := float64(len(names)), stats.Median(l.ratios())
 		bar, err := plotter.NewLine(plotter.XYs{{X: 1, Y: y}, {X: ratio, Y: y}})
 		if err != nil {
 			return err

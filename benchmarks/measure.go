@@ -3,10 +3,7 @@ package main
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"testing"
-
-	"gonum.org/v1/gonum/stat"
 )
 
 // jainMetric is reported by sides that share a link between many flows.
@@ -14,7 +11,8 @@ const jainMetric = "jain"
 
 // A series holds one side's figures, one for each round.
 type series struct {
-	values, allocs, jain []float64
+	values, allocs []float64
+	jain, bulk     []float64 // if reported beside the row's unit
 }
 
 // sample runs the side once more.
@@ -32,6 +30,9 @@ func (s *series) sample(side func(*testing.B), u unit) (ok bool) {
 	s.allocs = append(s.allocs, metrics["allocs/op"])
 	if jain, ok := metrics[jainMetric]; ok {
 		s.jain = append(s.jain, jain)
+	}
+	if bulk, ok := metrics[string(mbPerS)]; ok && u == p99 {
+		s.bulk = append(s.bulk, bulk)
 	}
 	return metrics[string(u)] > 0
 }
@@ -82,10 +83,3 @@ func compare(r row, rounds int) ([]line, error) {
 	}
 	return lines, nil
 }
-
-// quantile returns the lowest value that is at least the fraction p of values.
-func quantile(p float64, values []float64) float64 {
-	return stat.Quantile(p, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
-}
-
-func median(values []float64) float64 { return quantile(0.5, values) }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/exp/stats"
 )
 
 // header starts the table for one value of GOMAXPROCS.
@@ -20,7 +22,7 @@ func (l line) String() string {
 	var ratio, spread, target, theirs string
 	allocs := l.ours.allocations()
 	if ratios := l.ratios(); len(ratios) > 0 {
-		ratio = figure(median(ratios)) + "x"
+		ratio = figure(stats.Median(ratios)) + "x"
 		spread = figure(slices.Min(ratios)) + "–" + figure(slices.Max(ratios))
 		theirs = l.theirs.summary(l.row.unit)
 		allocs += " / " + l.theirs.allocations()
@@ -35,19 +37,22 @@ func (l line) String() string {
 	return "| " + strings.Join(cells, " | ") + " |"
 }
 
-func (l line) missed() bool { return median(l.ratios()) < l.peer.target }
+func (l line) missed() bool { return stats.Median(l.ratios()) < l.peer.target }
 
 func (s series) summary(u unit) string {
-	text := figure(median(s.values)) + " " + strings.NewReplacer("/op", "", "p99-", "").Replace(string(u))
+	text := figure(stats.Median(s.values)) + " " + strings.NewReplacer("/op", "", "p99-", "").Replace(string(u))
 	if len(s.jain) > 0 {
-		text += fmt.Sprintf(", Jain %.4f", median(s.jain))
+		text += fmt.Sprintf(", Jain %.4f", stats.Median(s.jain))
+	}
+	if len(s.bulk) > 0 {
+		text += " at " + figure(stats.Median(s.bulk)) + " MB/s"
 	}
 	return text
 }
 
 // allocations rounds to hundredths, which hides those of the runtime itself.
 func (s series) allocations() string {
-	return strings.TrimSuffix(fmt.Sprintf("%.2f", median(s.allocs)), ".00")
+	return strings.TrimSuffix(fmt.Sprintf("%.2f", stats.Median(s.allocs)), ".00")
 }
 
 // figure prints x with three significant digits and no exponent.
