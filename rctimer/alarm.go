@@ -50,11 +50,15 @@ func (s *Service) NewAlarm(f func()) *Alarm {
 // Reading the clock is most of the cost of [Alarm.Reset], so to reset many
 // alarms, read Now once and call ResetAt for each.
 func (a *Alarm) ResetAt(deadline time.Duration) {
-	old := a.state.Load()
+	a.reset(a.state.Load(), deadline)
+}
+
+// reset is ResetAt, given a state that was seen and may since have changed.
+func (a *Alarm) reset(seen int64, deadline time.Duration) {
 	switch {
 	case deadline >= Never:
 		a.Stop()
-	case old < 0 || int64(deadline) < old || !a.state.CompareAndSwap(old, int64(deadline)):
+	case seen < 0 || int64(deadline) < seen || !a.state.CompareAndSwap(seen, int64(deadline)):
 		a.arm(max(deadline, 0))
 	}
 }
@@ -100,16 +104,14 @@ func (a *Alarm) Expired() bool {
 	return a.state.Load() == fired
 }
 
-// fire marks an alarm whose timer was popped as fired, unless it has been
-// pushed back past now. The caller holds service.mu.
-func (a *Alarm) fire(now time.Duration) (deadline time.Duration, ok bool) {
-	for {
-		deadline = time.Duration(a.state.Load())
-		if deadline > now {
-			return deadline, false
-		}
-		if a.state.CompareAndSwap(int64(deadline), fired) {
-			return deadline, true
-		}
+// fire settles an alarm whose timer was popped, given a state seen since. It
+// reports true if the alarm fired, and files the timer again if the alarm has
+// been pushed back. The caller holds service.mu.
+func (a *Alarm) fire(seen int64) bool {
+	s := a.service
+	if time.Duration(seen) <= s.now && a.state.CompareAndSwap(seen, fired) {
+		return true
 	}
+	s.wheel.ResetAt(&a.timer, time.Duration(seen))
+	return false
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Unlimited, as [Policy.Attempts], means never giving up.
+// Unlimited is the value of [Policy.Attempts] that never gives up.
 const Unlimited = -1
 
 // A Policy says how long to wait for each transmission of a packet to be

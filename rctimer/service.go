@@ -78,11 +78,9 @@ func (s *Service) pop() *Alarm {
 		s.now = s.Now()
 	}
 	for t := s.wheel.Pop(s.now); t != nil; t = s.wheel.Pop(s.now) {
-		deadline, ok := t.Value.fire(s.now)
-		if ok {
-			return t.Value
+		if a := t.Value; a.fire(a.state.Load()) {
+			return a
 		}
-		s.wheel.ResetAt(t, deadline)
 	}
 	s.setWake()
 	return nil

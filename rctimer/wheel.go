@@ -28,6 +28,10 @@ type Wheel[T any] struct {
 	cursor uint64    // at most now; no slot starts before it
 	taken  *Timer[T] // what is left of the slot that Pop is working through
 
+	// moveFunc is move. A direct call of a generic method would put ResetAt over
+	// the compiler's budget for inlining.
+	moveFunc func(*Timer[T], time.Duration)
+
 	used  [levels]uint64 // a bit for each slot that has timers, or had until they left
 	slots [levels][slotCount]*Timer[T]
 }
@@ -38,7 +42,9 @@ func NewWheel[T any](tick time.Duration) (*Wheel[T], error) {
 	if tick < 0 || tick >= Never {
 		return nil, fmt.Errorf("rctimer: tick is %v, want at least 0 and less than Never", tick)
 	}
-	return &Wheel[T]{tick: positiveOr(tick, time.Millisecond)}, nil
+	w := &Wheel[T]{tick: positiveOr(tick, time.Millisecond)}
+	w.moveFunc = w.move
+	return w, nil
 }
 
 // ResetAt arms t, or moves its deadline either way. A deadline that has passed
@@ -49,9 +55,9 @@ func (w *Wheel[T]) ResetAt(t *Timer[T], deadline time.Duration) {
 	// its slot comes up.
 	if t.wheel == w && t.floor < deadline && deadline < Never {
 		t.deadline = deadline
-		return
+	} else {
+		w.moveFunc(t, deadline)
 	}
-	w.move(t, deadline)
 }
 
 // move files t in the slot of its new deadline.
@@ -91,7 +97,7 @@ func (w *Wheel[T]) Stop(t *Timer[T]) bool {
 // particular order, though the same calls always give the same one.
 //
 // Any timer may be stopped or reset between two calls. One that is reset to a
-// time that has passed is popped again, after the others.
+// time that has passed is popped again, but keeps no other waiting for ever.
 //
 // now must not decrease. If it falls back to an earlier tick, Pop returns nil
 // until it has caught up.

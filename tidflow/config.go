@@ -28,7 +28,7 @@ func (c Config) Weight(mtu int) int {
 	if min(mtu, c.FlowPackets, c.SegmentSize) < 1 {
 		return 1
 	}
-	weight, _ := mulDiv(int64(c.FlowPackets), int64(mtu), 1, int64(c.SegmentSize))
+	weight, _ := mulDiv(uint64(c.FlowPackets), uint64(mtu), 1, uint64(c.SegmentSize))
 	return int(min(max(weight, 1), math.MaxInt))
 }
 

@@ -8,16 +8,15 @@ package tidflow
 type queue[T any] struct {
 	ring       []*Claim[T] // its length is a power of two
 	head, tail uint        // the first ticket, never a hole, and the next to give out; they wrap
-	holes      int
-	holeTree   fenwick // 1 at each hole in ring
+	holes      rankSet     // indexes of ring
 }
 
 func (q *queue[T]) len() int {
-	return int(q.tail-q.head) - q.holes
+	return int(q.tail-q.head) - q.holes.len
 }
 
-func (q *queue[T]) index(ticket uint) int {
-	return int(ticket & uint(len(q.ring)-1))
+func (q *queue[T]) index(ticket uint) uint {
+	return ticket & uint(len(q.ring)-1)
 }
 
 // first returns the head of a queue that is not empty.
@@ -43,15 +42,14 @@ func (q *queue[T]) append(c *Claim[T]) {
 func (q *queue[T]) compact() {
 	old := *q
 	if 2*q.len() >= len(q.ring) {
-		size := max(2*len(q.ring), 16)
-		q.ring, q.holeTree = make([]*Claim[T], size), make(fenwick, size)
+		size := max(2*len(q.ring), 64)
+		q.ring, q.holes = make([]*Claim[T], size), newRankSet(size)
 	}
-	clear(q.holeTree)
-	q.tail, q.holes = q.head, 0
+	q.holes.clear()
+	q.tail = q.head
 	for ticket := old.head; ticket != old.tail; ticket++ {
-		if i := old.index(ticket); old.ring[i] != nil {
-			c := old.ring[i]
-			old.ring[i] = nil
+		if c := old.ring[old.index(ticket)]; c != nil {
+			old.ring[old.index(ticket)] = nil
 			q.append(c)
 		}
 	}
@@ -60,42 +58,23 @@ func (q *queue[T]) compact() {
 func (q *queue[T]) remove(c *Claim[T]) {
 	q.ring[q.index(c.ticket)] = nil
 	if c.ticket != q.head {
-		q.holes++
-		q.holeTree.add(q.index(c.ticket), 1)
+		q.holes.add(q.index(c.ticket))
 		return
 	}
-	for q.head++; q.holes > 0 && q.first() == nil; q.head++ {
-		q.holes--
-		q.holeTree.add(q.index(q.head), -1)
+	for q.head++; q.holes.len > 0 && q.first() == nil; q.head++ {
+		q.holes.remove(q.index(q.head))
 	}
 }
 
 // rank returns 1 for the head, 2 for the claim behind it, and so on.
 func (q *queue[T]) rank(c *Claim[T]) int {
 	rank := int(c.ticket-q.head) + 1
-	if q.holes > 0 {
+	if q.holes.len > 0 {
 		from, to := q.index(q.head), q.index(c.ticket)
-		rank -= q.holeTree.sumBelow(to) - q.holeTree.sumBelow(from)
+		rank -= q.holes.below(to) - q.holes.below(from)
 		if to < from { // the way leads round the end of the ring
-			rank -= q.holes
+			rank -= q.holes.len
 		}
 	}
 	return rank
-}
-
-// A fenwick is an array of counts, kept as a Fenwick tree so that a change and
-// the sum of a prefix both take O(log n).
-type fenwick []int32
-
-func (f fenwick) add(i int, delta int32) {
-	for ; i < len(f); i |= i + 1 {
-		f[i] += delta
-	}
-}
-
-func (f fenwick) sumBelow(i int) (sum int) {
-	for ; i > 0; i &= i - 1 {
-		sum += int(f[i-1])
-	}
-	return sum
 }

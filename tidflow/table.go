@@ -1,9 +1,6 @@
 package tidflow
 
-import (
-	"math"
-	"time"
-)
+import "time"
 
 // A Table grants a fixed number of flows to claims, in order of arrival.
 //
@@ -141,20 +138,21 @@ func (t *Table[T]) Position(c *Claim[T]) int {
 // a hand-over is overdue. It is a mean: where flows are released in bursts, one
 // wait can be off by the time between two bursts.
 func (t *Table[T]) RetryAfter(c *Claim[T]) time.Duration {
-	position := int64(t.Position(c))
+	position := uint64(t.Position(c))
 	if position == 0 {
 		return 0
 	}
-	var wait int64
+	var wait uint64
 	var exact bool
 	if t.learns() {
 		t.pace.advance(t.config.Now())
 		sum, count := t.pace.mean()
-		wait, exact = mulDiv(int64(sum), position, 1, int64(count))
+		wait, exact = mulDiv(uint64(sum), position, 1, uint64(count))
 	} else {
-		wait, exact = mulDiv(int64(t.config.FlowPackets), int64(c.mtu), position*8*int64(time.Second), t.config.LinkRate)
+		const byteAtOneBitPerSecond = uint64(8 * time.Second)
+		wait, exact = mulDiv(uint64(t.config.FlowPackets), uint64(c.mtu), position*byteAtOneBitPerSecond, uint64(t.config.LinkRate))
 	}
-	const longest = math.MaxInt64 / 2 // so that adding the present time does not overflow
+	const longest = 1<<62 - 1 // so that adding the present time does not overflow
 	if !exact && wait < longest {
 		wait++
 	}

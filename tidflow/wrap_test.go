@@ -1,0 +1,35 @@
+package tidflow
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestGenerationWrapsPastZero(t *testing.T) {
+	table, err := NewTable[int](Config{})
+	require.NoError(t, err)
+	var c Claim[int]
+	table.Acquire(&c, 1)
+	table.Release(&c)
+	table.flows[0].generation = math.MaxUint32
+
+	f, ok := table.Acquire(&c, 1)
+	require.True(t, ok)
+	require.Equal(t, Flow{Index: 0, Generation: 1}, f)
+	require.True(t, table.Current(f))
+}
+
+func TestRanksSurviveTicketsWrapping(t *testing.T) {
+	q := queue[int]{head: math.MaxUint - 40, tail: math.MaxUint - 40}
+	claims := make([]Claim[int], 300)
+	for i := range claims {
+		q.push(&claims[i])
+		if i%3 == 2 {
+			q.remove(&claims[i-1])
+		}
+		require.Equal(t, i+1-(i+1)/3, q.rank(&claims[i]))
+	}
+	require.Equal(t, 200, q.len())
+}
