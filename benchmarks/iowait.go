@@ -173,8 +173,8 @@ func (c crowd) channel(b *testing.B) {
 	}, func() { <-units })
 }
 
-// run times b.N turns. It holds every unit until all the goroutines have
-// started, or each would finish alone without ever waiting.
+// run times b.N turns, after two rounds to warm up. It holds every unit until all
+// the goroutines have started, or one would finish alone without ever waiting.
 func (c crowd) run(b *testing.B, acquire func(context.Context) error, release func()) {
 	ctx, cancel := context.WithCancel(b.Context())
 	defer cancel()
@@ -185,7 +185,7 @@ func (c crowd) run(b *testing.B, acquire func(context.Context) error, release fu
 	}
 	var started, all sync.WaitGroup
 	started.Add(c.goroutines)
-	left, finished := b.N, make(chan struct{})
+	left, finished := b.N+2*c.goroutines, make(chan struct{})
 	var leftMu sync.Mutex // a single unit is its own lock
 	for range c.goroutines {
 		all.Go(func() {
@@ -200,7 +200,10 @@ func (c crowd) run(b *testing.B, acquire func(context.Context) error, release fu
 				if c.capacity > 1 {
 					leftMu.Lock()
 				}
-				if left--; left == 0 {
+				switch left--; left {
+				case b.N:
+					b.ResetTimer()
+				case 0:
 					b.StopTimer()
 					close(finished)
 				}
@@ -215,7 +218,6 @@ func (c crowd) run(b *testing.B, acquire func(context.Context) error, release fu
 		})
 	}
 	started.Wait()
-	b.ResetTimer()
 	for range c.capacity {
 		release()
 	}

@@ -6,46 +6,28 @@ import "context"
 // [ErrClosed], [ErrTooLarge] or ctx.Err(), and then holds nothing. A context
 // that is already done never acquires.
 func (p *Pool) Acquire(ctx context.Context, n int) error {
+	checkCount(n)
 	err := ctx.Err()
-	if n > 0 && (err != nil || p.takeFast(n, n) > 0) {
-		return err
+	if err == nil && !p.tally.take(n) {
+		_, err = p.acquire(ctx, n, n)
 	}
-	_, err = p.acquire(ctx, n, n)
 	return err
 }
 
 // AcquireUpTo waits as [Pool.Acquire] does for one unit, takes as many of n as
 // are then free, and returns how many it took. n may exceed the capacity.
 func (p *Pool) AcquireUpTo(ctx context.Context, n int) (int, error) {
-	if ctx.Err() == nil {
-		if got := p.takeFast(1, n); got > 0 {
-			return got, nil
-		}
+	checkCount(n)
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
+	if p.tally.take(n) {
+		return n, nil
 	}
 	return p.acquire(ctx, min(1, n), n)
 }
 
-// A sleeper is the request of a goroutine blocked in acquire. Sleepers are
-// reused, so a bell may ring late for an earlier wait.
-type sleeper struct {
-	Request
-	bell bell
-}
-
-func (p *Pool) newSleeper() *sleeper {
-	s, ok := p.sleepers.Get().(*sleeper)
-	if !ok {
-		s = &sleeper{bell: newBell()}
-		s.Ready, s.sleeps = s.bell.ring, true
-	}
-	return s
-}
-
 func (p *Pool) acquire(ctx context.Context, least, most int) (int, error) {
-	checkCount(most)
-	if err := ctx.Err(); err != nil {
-		return 0, err
-	}
 	done := ctx.Done()
 	p.lock()
 	if got, err := p.admit(least, most); got >= least || err != nil {
@@ -54,9 +36,11 @@ func (p *Pool) acquire(ctx context.Context, least, most int) (int, error) {
 	}
 	s := p.newSleeper()
 	p.enqueue(&s.Request, least, most)
+	p.watch.join(s, done, p.queue.Len())
 	for s.waiter.parked {
+		watches := s.watches
 		p.unlock()
-		s.bell.wait(done)
+		s.bell.wait(watches)
 		err := ctx.Err()
 		p.lock()
 		s.roused = false
@@ -71,6 +55,7 @@ func (p *Pool) acquire(ctx context.Context, least, most int) (int, error) {
 		}
 	}
 	got, err := s.collect()
+	p.due.add(p.watch.leave(s))
 	p.sleepers.Put(s)
 
 	// If another waiter's Ready panics, the caller never learns what it holds.

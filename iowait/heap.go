@@ -8,10 +8,10 @@ type heap[T any] struct{ root *Waiter[T] }
 func (h *heap[T]) push(w *Waiter[T]) { h.root = meld(h.root, w) }
 
 func (h *heap[T]) remove(w *Waiter[T]) {
-	switch {
-	case w == h.root:
+	switch w {
+	case h.root:
 		h.root = nil
-	case w == w.prev.child:
+	case w.prev.child:
 		w.prev.child = w.next
 	default:
 		w.prev.next = w.next

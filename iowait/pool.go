@@ -3,7 +3,6 @@ package iowait
 import (
 	"errors"
 	"fmt"
-	"math"
 )
 
 var (
@@ -40,18 +39,16 @@ type PoolStats struct {
 // starve a large one; [PoolConfig.MaxOvertake] relaxes that by a bounded amount.
 //
 // An error means that nothing is held. A count of zero never waits, and a
-// negative one panics.
+// negative one panics. While nobody waits and the capacity is below 1<<29,
+// taking units and giving them back need no lock.
 //
 // Make one with [NewPool]. A Pool must not be copied. It is safe for concurrent
 // use.
 type Pool struct {
-	// While nobody waits, word is held<<32 | free, and calls need only swap it.
-	// Otherwise it is zero, which shows nothing to take and nothing to give
-	// back, and so sends every call to the lock.
-	word atomicWord
+	tally tally
 
 	mu          mutex
-	inWord      bool // word has the counts, and held is stale
+	tallying    bool // the tally is open, so held and overtaken are stale
 	closed      bool
 	capacity    int
 	held        int
@@ -59,13 +56,11 @@ type Pool struct {
 	overtaken   int // times the present head has been passed
 	waits       uint64
 	queue       Queue[*Request]
+	watch       watch
 	due         signals
 
 	sleepers spares // of *sleeper
 }
-
-// takeOne, added to Pool.word, turns one free unit into a held one.
-const takeOne = 1<<32 - 1
 
 // NewPool returns a pool with all its units free.
 func NewPool(c PoolConfig) (*Pool, error) {
@@ -82,7 +77,7 @@ func NewPool(c PoolConfig) (*Pool, error) {
 
 // TryAcquire takes n units if that needs no waiting, and reports whether it did.
 func (p *Pool) TryAcquire(n int) bool {
-	if p.takeFast(n, n) > 0 {
+	if p.tally.take(n) {
 		return true
 	}
 	got, err := p.try(n, n)
@@ -92,10 +87,10 @@ func (p *Pool) TryAcquire(n int) bool {
 // TryAcquireUpTo takes as many as it can of n units without waiting, and
 // returns how many it took. n may exceed the capacity.
 func (p *Pool) TryAcquireUpTo(n int) int {
-	got := p.takeFast(1, n)
-	if got == 0 {
-		got, _ = p.try(min(1, n), n)
+	if p.tally.take(n) {
+		return n
 	}
+	got, _ := p.try(min(1, n), n)
 	return got
 }
 
@@ -109,11 +104,12 @@ func (p *Pool) try(least, most int) (int, error) {
 // Release gives back n units and serves the waiters that then fit. It panics if
 // fewer than n are held.
 func (p *Pool) Release(n int) {
-	for w := p.word.Load(); uint64(n)-1 < w>>32; w = p.word.Load() {
-		if p.word.CompareAndSwap(w, w-uint64(n)*takeOne) {
-			return
-		}
+	if !p.tally.give(n) {
+		p.release(n)
 	}
+}
+
+func (p *Pool) release(n int) {
 	checkCount(n)
 	p.lock()
 	if held := p.held; n > held {
@@ -163,34 +159,28 @@ func checkCount(n int) {
 	}
 }
 
-// takeFast takes between least and most units without the lock, or returns 0.
-func (p *Pool) takeFast(least, most int) int {
-	for {
-		w := p.word.Load()
-		n := min(int64(most), int64(uint32(w)))
-		if n < int64(least) || n < 1 {
-			return 0
-		}
-		if p.word.CompareAndSwap(w, w+uint64(n)*takeOne) {
-			return int(n)
-		}
-	}
-}
-
-// lock locks p and shuts the lock-free paths. The methods below unlock need it.
+// lock locks p and shuts the tally. The methods below need both.
 func (p *Pool) lock() {
 	p.mu.Lock()
-	if p.inWord {
-		p.held, p.inWord = int(p.word.Swap(0)>>32), false
+	if p.tallying {
+		held, unused := p.tally.shut()
+		p.tallying, p.held = false, held
+		p.overtaken -= unused
 	}
 }
 
-// unlock opens the lock-free paths if it can, unlocks p, and then signals the
-// waiters whose turn has come.
+// unlock opens the tally if no release would have anyone to wake, unlocks p, and
+// then signals the waiters whose turn has come.
 func (p *Pool) unlock() {
-	if p.queue.Len() == 0 && !p.closed && p.held <= p.capacity && uint64(p.capacity) <= math.MaxUint32 {
-		p.inWord = true
-		p.word.Store(uint64(p.capacity) + uint64(p.held)*takeOne)
+	head := p.queue.Peek()
+	if (head == nil || head.Value.roused) && !p.closed && p.held <= p.capacity && p.capacity <= maxTally {
+		takes := unlimited
+		if head != nil {
+			takes = min(p.maxOvertake-p.overtaken, maxTakes)
+			p.overtaken += takes
+		}
+		p.tallying = true
+		p.tally.open(p.capacity-p.held, p.held, takes)
 	}
 	due := p.due
 	p.due = signals{}

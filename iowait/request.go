@@ -47,7 +47,7 @@ func (p *Pool) Poll(r *Request, n int) (granted int, err error) {
 	if n < 1 {
 		panic("iowait: Poll for less than 1")
 	}
-	if r.pool.Load() == nil && p.takeFast(n, n) > 0 {
+	if r.pool.Load() == nil && p.tally.take(n) {
 		return n, nil
 	}
 	p.lock()

@@ -16,6 +16,9 @@ type (
 	spares      = sync.Pool
 )
 
+// minCrowd is the shortest queue in which a watch saves more than it costs.
+const minCrowd = 8
+
 // A bell wakes one goroutine. It remembers a ring that nobody waited for.
 type bell chan struct{}
 
