@@ -98,8 +98,9 @@ func windowNextAck(lag int) func(*testing.B) {
 		w := windowWith(b, windowCredit, lag)
 		b.ResetTimer()
 		for range b.N {
-			psn, _, _ := w.Next()
-			w.Ack(psn - psncredit.PSN(lag))
+			if psn, _, ok := w.Next(); ok {
+				w.Ack(psn - psncredit.PSN(lag))
+			}
 		}
 		require.Equal(b, psncredit.Bits24.Add(0, b.N), w.Oldest())
 	}
@@ -109,8 +110,9 @@ func lockedNextAck(lag uint32) func(*testing.B) {
 	return func(b *testing.B) {
 		w := &lockedWindow{next: lag}
 		for range b.N {
-			psn, _ := w.take(1)
-			w.ack(psn - lag)
+			if psn, ok := w.take(1); ok {
+				w.ack(psn - lag)
+			}
 		}
 		require.Equal(b, uint32(b.N), w.oldest)
 	}

@@ -266,6 +266,7 @@ func (w *Window) AckRange(r Range, newly func(Range)) Result {
 // of new ones. It acknowledges nothing, and judges r as [Window.AckRange] does.
 // A packet that is already due goes once, but one that has been resent goes
 // again: it is for the caller to ignore a report that is older than the resend.
+// Finding each resend costs a step for every 64 packets since the one before.
 func (w *Window) NakRange(r Range) Result {
 	from, to, v := w.locate(r)
 	if v != Accepted {
