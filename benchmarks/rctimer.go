@@ -28,10 +28,10 @@ func init() {
 			against("Wheel.ResetAt, wheel turning", wheelTurning, stdTimerPushBack, 6),
 			against("Alarm.ResetAt", alarmResetAt, stdTimerPushBack, 6),
 			against("Alarm.Reset", alarmReset, stdTimerPushBack, 1.4),
-			against("Alarm arm and fire", alarmFire, stdTimerFire, 4),
 		)
-		if n < 1_000_000 {
+		if n < 1_000_000 { // a round of these would take seconds
 			register("rctimer",
+				against("Alarm arm and fire", alarmFire, stdTimerFire, 4),
 				against("Wheel Stop and ResetAt at random", wheelStopAndArm, stdTimerStopAndArm, 0),
 				against("Alarm Stop and Reset at random", alarmStopAndArm, stdTimerStopAndArm, 0),
 			)

@@ -19,7 +19,7 @@ type Service struct {
 	mu     sync.Mutex
 	wheel  *Wheel[*Alarm]
 	now    time.Duration // Run's last reading of the clock
-	wakeAt time.Duration // when wake fires; 0 if Run will look at the wheel anyway
+	wakeAt time.Duration // Run looks at the wheel again by then
 }
 
 // NewService returns a service that rounds deadlines up to a multiple of tick.
@@ -71,7 +71,6 @@ func (s *Service) Run(ctx context.Context) error {
 func (s *Service) pop() *Alarm {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.wakeAt = 0
 	// One reading serves a whole slot. A stale one only delays other slots,
 	// since deadlines are never computed from it.
 	if s.wheel.taken == nil {

@@ -245,14 +245,17 @@ func TestMistakesPanicAndChangeNothing(t *testing.T) {
 }
 
 func TestReleasedClaimIsNotKeptAlive(t *testing.T) {
-	tb, claims := newTable(t, tidflow.Config{Flows: 1}, 2)
+	tb, _ := newTable(t, tidflow.Config{Flows: 1}, 2)
 	c := new(claim)
-	tb.Acquire(c, mtu)
-	tb.Release(&claims[1])
-	tb.Release(c)
-	pointer := weak.Make(c)
-	runtime.GC()
-	require.Nil(t, pointer.Value())
+	for range 100 { // enough for the queue to close its holes
+		next := new(claim)
+		tb.Acquire(next, mtu)
+		tb.Release(c)
+		released := weak.Make(c)
+		c = next
+		runtime.GC()
+		require.Nil(t, released.Value())
+	}
 	runtime.KeepAlive(tb)
 }
 

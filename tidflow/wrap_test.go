@@ -33,3 +33,9 @@ func TestRanksSurviveTicketsWrapping(t *testing.T) {
 	}
 	require.Equal(t, 200, q.len())
 }
+
+func TestProductJustPast128BitsSaturates(t *testing.T) {
+	quotient, exact := mulDiv(1<<63, math.MaxUint64/3*2+1, 3, math.MaxInt64)
+	require.Equal(t, uint64(math.MaxUint64), quotient)
+	require.False(t, exact)
+}
