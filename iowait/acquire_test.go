@@ -157,6 +157,19 @@ func TestCancellationReachesEveryWaiterOfItsContext(t *testing.T) {
 	}
 }
 
+func TestSleeperWokenOutOfTurnTakesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := fullPool(t, 100, 0)
+		for range minCrowd {
+			start(t.Context(), p, 1)
+		}
+		large, last := start(t.Context(), p, 50), start(t.Context(), p, 1)
+		p.Release(minCrowd + 1) // the last is woken to watch the context
+		require.Equal(t, []error{errWaiting, errWaiting}, outcomes(large, last))
+		p.Close()
+	})
+}
+
 func TestCancelRacingReleaseLeaksNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newPool(t, 1, 0)

@@ -40,7 +40,7 @@ type PoolStats struct {
 //
 // An error means that nothing is held. A count of zero never waits, and a
 // negative one panics. While nobody waits and the capacity is below 1<<29,
-// taking units and giving them back need no lock.
+// neither a grant in full nor a release takes a lock.
 //
 // Make one with [NewPool]. A Pool must not be copied. It is safe for concurrent
 // use.
@@ -104,12 +104,9 @@ func (p *Pool) try(least, most int) (int, error) {
 // Release gives back n units and serves the waiters that then fit. It panics if
 // fewer than n are held.
 func (p *Pool) Release(n int) {
-	if !p.tally.give(n) {
-		p.release(n)
+	if p.tally.give(n) {
+		return
 	}
-}
-
-func (p *Pool) release(n int) {
 	checkCount(n)
 	p.lock()
 	if held := p.held; n > held {
@@ -159,7 +156,7 @@ func checkCount(n int) {
 	}
 }
 
-// lock locks p and shuts the tally. The methods below need both.
+// lock locks p and shuts the tally. The methods below are called after it.
 func (p *Pool) lock() {
 	p.mu.Lock()
 	if p.tallying {
@@ -177,7 +174,7 @@ func (p *Pool) unlock() {
 		takes := unlimited
 		if head != nil {
 			takes = min(p.maxOvertake-p.overtaken, maxTakes)
-			p.overtaken += takes
+			p.overtaken += takes // lock refunds those not used
 		}
 		p.tallying = true
 		p.tally.open(p.capacity-p.held, p.held, takes)

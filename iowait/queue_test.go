@@ -171,20 +171,20 @@ func TestMillionWaitersReturnInAnyOrder(t *testing.T) {
 	require.Zero(t, q.Len())
 }
 
-func TestStarvedHeapDoesNotStayFlat(t *testing.T) {
-	q, ws := parked(1000)
+func TestPopTakesLogarithmicSteps(t *testing.T) {
+	const log2n = 13
+	q, ws := parked(1 << log2n)
 	q.Wake(ws)
-	for _, w := range ws {
-		q.ParkStarved(w) // each becomes a child of the first
+	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(ws)) {
+		q.ParkStarved(ws[i])
 	}
-	for range 100 {
-		q.Pop()
+	steps := 0
+	for ; q.Len() > 0; q.Pop() {
+		for w := q.Peek().child; w != nil; w = w.next { // Pop visits each child
+			steps++
+		}
 	}
-	children := 0
-	for w := q.Peek().child; w != nil; w = w.next {
-		children++
-	}
-	require.LessOrEqual(t, children, 20, "the next Pop visits every child")
+	require.LessOrEqual(t, steps, 2*log2n*len(ws))
 }
 
 func TestQueueDoesNotAllocate(t *testing.T) {
