@@ -2,11 +2,19 @@ package counters
 
 import "sync/atomic"
 
+type kind uint8
+
+const (
+	counterKind kind = iota
+	funcKind
+	gaugeKind
+)
+
 // A label describes one registration of a name. Snapshots tell registrations
 // apart by its address, and so keep no counter or callback alive.
 type label struct {
 	name, help string
-	gauge      bool
+	kind       kind
 }
 
 // An entry is a Counter, a Func or a Gauge in a set.
@@ -40,7 +48,7 @@ func (e *entry) reset(s sample, oldBase uint64) sample {
 		s.value, s.total = e.counter.read(true)
 		return s
 	}
-	for !e.gauge {
+	for e.kind == funcKind {
 		base := e.base.Load()
 		s.value = excess(s.total, base)
 		// A total below the baseline means that the source started again, unless
@@ -51,6 +59,17 @@ func (e *entry) reset(s sample, oldBase uint64) sample {
 		}
 	}
 	return s
+}
+
+// since returns the value of s counted from an earlier sample of the same entry.
+func (s sample) since(earlier sample) uint64 {
+	switch grown := s.total - earlier.total; {
+	case s.kind == gaugeKind:
+		return s.total
+	case s.kind == counterKind && grown < 1<<63: // even across a wrap
+		return grown
+	}
+	return excess(s.total, earlier.total)
 }
 
 // excess returns a - b, or 0 if b is larger.

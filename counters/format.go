@@ -35,12 +35,14 @@ func printable(name string) string {
 }
 
 // MarshalJSON returns a flat object from name to integer. JSON cannot carry a
-// name that is not UTF-8, so such a name is first quoted as in Go.
+// name that is not UTF-8, so such a name is quoted as in Go until it is like no other.
 func (s Snapshot) MarshalJSON() ([]byte, error) {
 	values := make(map[string]uint64, len(s.samples))
 	for name, value := range s.All() {
 		if !utf8.ValidString(name) {
-			name = strconv.Quote(name)
+			for taken := true; taken; _, taken = s.find(name) {
+				name = strconv.Quote(name)
+			}
 		}
 		values[name] = value
 	}

@@ -27,7 +27,7 @@ func (s *Set) Counter(name, help string) *Counter {
 		return e.counter
 	}
 	c := new(Counter)
-	s.add(&entry{label: &label{name: name, help: help}, counter: c})
+	s.add(&entry{label: &label{name, help, counterKind}, counter: c})
 	return c
 }
 
@@ -41,13 +41,13 @@ func (s *Set) Counter(name, help string) *Counter {
 //
 // Func panics if the name is in use or read is nil.
 func (s *Set) Func(name, help string, read func() uint64) {
-	s.addFunc(&label{name: name, help: help}, read)
+	s.addFunc(&label{name, help, funcKind}, read)
 }
 
 // Gauge registers a level, such as the length of a queue, which [Set.Reset] and
 // [Snapshot.Sub] leave as it is. Otherwise it is like [Set.Func].
 func (s *Set) Gauge(name, help string, read func() uint64) {
-	s.addFunc(&label{name: name, help: help, gauge: true}, read)
+	s.addFunc(&label{name, help, gaugeKind}, read)
 }
 
 // Remove forgets a name, if the set has it. Registered again, the name starts
@@ -90,7 +90,7 @@ func (s *Set) String() string {
 // exporters, which expect a total never to fall, so its values ignore [Set.Reset].
 func (s *Set) Each(f func(name, help string, value uint64, gauge bool)) {
 	for _, e := range s.entries() {
-		f(e.name, e.help, e.sample().total, e.gauge)
+		f(e.name, e.help, e.sample().total, e.kind == gaugeKind)
 	}
 }
 

@@ -23,13 +23,16 @@ func snapshotOf(entries []*entry) Snapshot {
 
 // Get returns the value of a name, or 0 for an unknown name.
 func (s Snapshot) Get(name string) uint64 {
-	i, ok := slices.BinarySearchFunc(s.samples, name, func(m sample, name string) int {
+	if i, ok := s.find(name); ok {
+		return s.samples[i].value
+	}
+	return 0
+}
+
+func (s Snapshot) find(name string) (int, bool) {
+	return slices.BinarySearchFunc(s.samples, name, func(m sample, name string) int {
 		return strings.Compare(m.name, name)
 	})
-	if !ok {
-		return 0
-	}
-	return s.samples[i].value
 }
 
 // Sub returns what was counted between an earlier snapshot of the same set and s,
@@ -45,10 +48,7 @@ func (s Snapshot) Sub(earlier Snapshot) Snapshot {
 		}
 		m.value = m.total
 		if len(old) > 0 && old[0].label == m.label {
-			if !m.gauge {
-				m.value = excess(m.total, old[0].total)
-			}
-			old = old[1:]
+			m.value, old = m.since(old[0]), old[1:]
 		}
 	}
 	return Snapshot{samples}

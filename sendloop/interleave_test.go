@@ -38,7 +38,7 @@ func TestEveryInterleaving(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(module, "sendloop", name), source, 0o600))
 	}
 
-	cmd := exec.CommandContext(t.Context(), "go", "run", "-trimpath", ".")
+	cmd := exec.CommandContext(t.Context(), "go", "run", ".")
 	cmd.Dir = module
 	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GOFLAGS=")
 	out, err := cmd.CombinedOutput()
