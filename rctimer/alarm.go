@@ -70,7 +70,9 @@ func (a *Alarm) arm(deadline time.Duration) {
 	defer s.mu.Unlock()
 	a.state.Store(int64(deadline))
 	s.wheel.ResetAt(&a.timer, deadline)
-	if deadline <= s.wakeAt-s.wheel.tick {
+	// The first test is the cheap one; the second spares a run of overdue alarms
+	// from each setting the wake-up again.
+	if deadline < s.wakeAt && s.wheel.Next() < s.wakeAt {
 		s.setWake()
 	}
 }

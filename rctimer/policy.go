@@ -12,10 +12,10 @@ const Unlimited = -1
 
 // A Policy says how long to wait for each transmission of a packet to be
 // acknowledged, and when to give up. It holds no state, so all connections can
-// share one.
+// share one. If they run on several goroutines, Rand must allow that.
 //
 // The zero value is ready: eight attempts, each waiting for the base timeout.
-// Unless Rand is not, it is safe for concurrent use.
+// It is safe for concurrent use.
 type Policy struct {
 	Attempts int            // transmissions in all, or Unlimited; default 8
 	Backoff  float64        // multiplies the timeout at each retry; default 1, no back-off
