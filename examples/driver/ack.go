@@ -72,7 +72,7 @@ func (c *Conn) advance(done int64) {
 		m := c.messages.Pop()
 		c.dev.completions.Push(Completion{Conn: c, Kind: m.kind, Data: m.data})
 	}
-	for c.selective == nil && c.flights.Len() > 0 && c.flights.At(0).end <= done {
+	for c.selective == nil && c.flights.Len() > 0 && c.flights.At(0).end() <= done {
 		c.land()
 	}
 	c.setPace(running)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sendpath/sendpath/examples/wire"
 	"github.com/sendpath/sendpath/psncredit"
+	"github.com/sendpath/sendpath/rctimer"
 )
 
 // A Conn is one end of a connection, InfiniBand's queue pair. It belongs to its
@@ -66,13 +67,14 @@ func (d *Device) Open(cfg ConnConfig) (*Conn, error) {
 	c.window, errs[0] = psncredit.NewWindow(psncredit.Config{Space: wire.PSNs, First: cfg.FirstPSN, Credit: d.cfg.Credit})
 	c.receiver, errs[1] = psncredit.NewReceiver(wire.PSNs, cfg.PeerFirstPSN)
 	if cfg.Selective {
-		c.selective, errs[2] = newSelective(d.cfg, cfg.PeerFirstPSN)
+		c.selective = &selective{rtt: rctimer.RTT{Initial: d.cfg.Timeout}}
+		errs[2] = atMost("Config.Credit in selective mode", d.cfg.Credit, MaxSelectiveCredit)
 	}
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
 	c.done, c.posted = int64(cfg.FirstPSN), int64(cfg.FirstPSN)
-	c.waiter.Value, c.retryTimer.Value, c.claim.Value, c.lease.Value = c, c, c, c
+	c.waiter.Value, c.retryTimer.Value, c.claim.Value = c, c, c
 	c.turns = d.scheduler.NewFlow((*sender)(c))
 	d.conns[cfg.QP] = c
 	d.load.Add(1)

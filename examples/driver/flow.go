@@ -1,6 +1,10 @@
 package driver
 
-import "time"
+import (
+	"time"
+
+	"github.com/sendpath/sendpath/rctimer"
+)
 
 const (
 	// segmentSize is how much of a WRITE one reservation covers. A WRITE of at
@@ -18,6 +22,9 @@ func (c *Conn) useFlow(rest int) bool {
 	if d.cfg.Flaws.AssumeMTU4096 {
 		mtu = 4096
 	}
+	if c.lease == nil {
+		c.lease = &rctimer.Timer[*Conn]{Value: c}
+	}
 	for c.reserved == 0 {
 		queued := d.flows.Position(&c.claim) > 0
 		if _, ok := d.flows.Acquire(&c.claim, mtu); !ok {
@@ -28,7 +35,7 @@ func (c *Conn) useFlow(rest int) bool {
 		}
 		packets := c.packets(min(rest, segmentSize))
 		if _, ok := d.flows.Reserve(&c.claim, packets); ok {
-			c.reserved = packets
+			c.reserved = int32(packets)
 			c.renewLease()
 		} else {
 			c.releaseFlow() // its sequence numbers are used up: others go first
@@ -40,12 +47,15 @@ func (c *Conn) useFlow(rest int) bool {
 
 // releaseFlow gives up the flow or the place in its queue.
 func (c *Conn) releaseFlow() {
+	if c.lease == nil {
+		return
+	}
 	c.reserved = 0
-	c.dev.timers.Stop(&c.lease)
+	c.dev.timers.Stop(c.lease)
 	if next := c.dev.flows.Release(&c.claim); next != nil {
 		next.Value.renewLease()
 		next.Value.goAhead()
 	}
 }
 
-func (c *Conn) renewLease() { c.dev.timers.ResetAt(&c.lease, c.dev.link.Now()+flowLease) }
+func (c *Conn) renewLease() { c.dev.timers.ResetAt(c.lease, c.dev.link.Now()+flowLease) }

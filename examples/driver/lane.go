@@ -22,10 +22,14 @@ type lane struct {
 
 func newLane(bytes int) lane { return lane{free: bytes, burst: min(maxBurst, bytes/2)} }
 
-// wake wakes the head of the line once there is room for any burst. Nothing is
-// reserved: the first to run may take it all.
+// open reports whether any burst would fit. Until then none goes, so short
+// bursts cannot keep slipping past long ones.
+func (l *lane) open() bool { return l.free >= l.burst }
+
+// wake wakes the head of the line. Nothing is reserved: the first to run may
+// take all the room.
 func (l *lane) wake() {
-	if l.line.Len() == 0 || l.awake > 0 || l.free < l.burst {
+	if l.line.Len() == 0 || l.awake > 0 || !l.open() {
 		return
 	}
 	var batch [wakeBatch]*iowait.Waiter[*Conn]
@@ -34,6 +38,15 @@ func (l *lane) wake() {
 		w.Value.woken = true
 		w.Value.turns.Kick()
 	}
+}
+
+// isNext reports whether nobody who began to wait before c is still waiting.
+func (l *lane) isNext(c *Conn) bool {
+	head := l.line.Peek()
+	if c.woken { // those woken with it ran in order, but one may have found no room
+		return head == nil || head.Starved() == 0
+	}
+	return head == nil && l.awake == 0
 }
 
 // takeTurn returns how many of its packets c may send now, and in which lane.
@@ -45,10 +58,9 @@ func (c *Conn) takeTurn(packets int) (*lane, int) {
 			l = &d.express
 		}
 	}
-	packets = min(packets, max(1, l.burst/(c.cfg.MTU+wire.Overhead)))
-	if first := c.woken || l.line.Len()+l.awake == 0; first && packets*c.cfg.MTU <= l.free {
+	if l.open() && l.isNext(c) {
 		c.leaveLine()
-		return l, packets
+		return l, min(packets, max(1, l.burst/(c.cfg.MTU+wire.Overhead)))
 	}
 
 	if !c.woken {
@@ -80,17 +92,17 @@ func (c *Conn) endWake() {
 }
 
 // refund gives back what f holds of its lane.
-func (f *flight) refund() {
-	if f.bytes > 0 {
-		f.lane.free += f.bytes
-		f.bytes = 0
+func (c *Conn) refund(f *flight) {
+	if f.lane != nil {
+		f.lane.free += int(f.packets) * c.cfg.MTU
+		f.lane = nil
 	}
 }
 
 // land ends the oldest flight.
 func (c *Conn) land() flight {
 	f := c.flights.Pop()
-	f.refund()
+	c.refund(&f)
 	return f
 }
 

@@ -16,7 +16,6 @@ import (
 type responder struct {
 	receiver *psncredit.Receiver
 	buffers  ring.Queue[[]byte]
-	msn      uint32 // messages delivered
 
 	// The message that is arriving, if midMessage.
 	rest                       []byte // the part of its destination still to fill
@@ -26,9 +25,10 @@ type responder struct {
 	refusing bool // the expected packet came and could not be taken
 	relented bool // and now it can, which the next ACK says
 
+	msn      uint32 // messages delivered
+	reserved int32  // packets that may still arrive under the flow
 	claim    tidflow.Claim[*Conn]
-	lease    rctimer.Timer[*Conn]
-	reserved int // packets that may still arrive under the flow
+	lease    *rctimer.Timer[*Conn] // made for the first large WRITE
 }
 
 // receiveData handles a packet of a SEND or a WRITE in standard mode.

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/sendpath/sendpath/psncredit"
@@ -52,12 +53,12 @@ func (c *Conn) setTimer(restart bool) {
 func (c *Conn) timeout() (time.Duration, bool) {
 	policy := c.dev.retry
 	if c.selective != nil { // the round trip already shows the load
-		return policy.Timeout(c.selective.rtt.RTO(), c.retries)
+		return policy.Timeout(c.selective.rtt.RTO(), int(c.retries))
 	}
 	if !c.dev.cfg.Flaws.IgnoreLoad {
 		policy.Load = &c.dev.load
 	}
-	return policy.Timeout(c.dev.cfg.Timeout, c.retries)
+	return policy.Timeout(c.dev.cfg.Timeout, int(c.retries))
 }
 
 // spendRetry reports false, having failed the connection, if none was left.
@@ -99,7 +100,7 @@ func (c *Conn) recall() {
 		c.forgetFlights()
 	}
 	for i := range c.flights.Len() { // the next answer says which of these arrived
-		c.flights.At(i).refund()
+		c.refund(c.flights.At(i))
 	}
 }
 
@@ -127,9 +128,9 @@ func (c *Conn) waitUntilReady(delayCode uint8) {
 		c.retriesBefore = c.retries
 	}
 	c.retries = min(c.retries, c.retriesBefore)
-	c.notReady++
+	c.notReady = min(c.notReady, math.MaxInt32-1) + 1
 	// A WRITE is refused only while it queues for a flow, and its turn will come.
-	if c.notReady == d.cfg.NotReadyAttempts && c.messages.At(0).kind == Send {
+	if int(c.notReady) == d.cfg.NotReadyAttempts && c.messages.At(0).kind == Send {
 		c.fail(fmt.Errorf("%w after %d attempts", ErrNotReady, c.notReady))
 		return
 	}

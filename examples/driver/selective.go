@@ -14,17 +14,9 @@ import (
 // is made good by the next. A timeout resends nothing: it asks for an ACK.
 type selective struct {
 	rtt     rctimer.RTT
-	tracker *psncredit.Tracker
+	tracker *psncredit.Tracker       // made for the first early packet
 	echo    uint32                   // the highest serial that has arrived
 	stash   ring.Queue[*wire.Packet] // from the expected packet on; nil where one is missing
-}
-
-func newSelective(cfg Config, first psncredit.PSN) (*selective, error) {
-	if err := atMost("Config.Credit in selective mode", cfg.Credit, MaxSelectiveCredit); err != nil {
-		return nil, err
-	}
-	tracker, err := psncredit.NewTracker(wire.PSNs, first, cfg.Credit)
-	return &selective{rtt: rctimer.RTT{Initial: cfg.Timeout}, tracker: tracker}, err
 }
 
 func after(serial, other uint32) bool {
@@ -45,20 +37,35 @@ func (c *Conn) receiveSelective(p *wire.Packet) {
 	case ahead < 0 || ahead < s.stash.Len() && *s.stash.At(ahead) != nil:
 		c.dev.count(rcDuplicate, 1)
 	case ahead == 0 && c.deliverNext(p):
-		s.tracker.Receive(p.PSN)
-		c.deliverStash()
+		if s.tracker != nil {
+			s.tracker.Receive(p.PSN)
+			c.deliverStash()
+		}
 	case c.err != nil:
 	case len(p.Payload) > c.cfg.MTU:
 		c.dev.count(pktDrop, 1)
 	case ahead >= c.dev.cfg.Credit || !c.dev.spare.fits(c.cfg.MTU):
 		c.dev.count(rcAhead, 1)
 	default:
-		s.tracker.Receive(p.PSN)
-		for s.stash.Len() <= ahead {
-			s.stash.Push(nil)
-		}
-		*s.stash.At(ahead) = c.dev.spare.clone(p, c.cfg.MTU)
+		c.keep(p, ahead)
 	}
+}
+
+// keep stashes a packet that is ahead of the expected one, or was refused.
+func (c *Conn) keep(p *wire.Packet, ahead int) {
+	s := c.selective
+	if s.tracker == nil {
+		var err error
+		if s.tracker, err = psncredit.NewTracker(wire.PSNs, c.receiver.Expected(), c.dev.cfg.Credit); err != nil {
+			c.fail(err)
+			return
+		}
+	}
+	s.tracker.Receive(p.PSN)
+	for s.stash.Len() <= ahead {
+		s.stash.Push(nil)
+	}
+	*s.stash.At(ahead) = c.dev.spare.clone(p, c.cfg.MTU)
 }
 
 // deliverNext delivers the expected packet, if it can, and expects the next.
@@ -93,6 +100,9 @@ func (c *Conn) emptyStash() {
 func (c *Conn) describeStash(ack *wire.Packet) {
 	s := c.selective
 	ack.Serial, ack.Payload = s.echo, c.dev.ackPayload[:0]
+	if s.stash.Len() == 0 {
+		return
+	}
 	if first, end := c.receiver.Expected(), s.tracker.Expected(); first != end { // in order, but refused
 		ack.AddRange(psncredit.Range{First: first, Last: wire.PSNs.Add(end, -1)})
 	}
@@ -118,7 +128,8 @@ func (c *Conn) receiveRanges(ack *wire.Packet) (progress bool) {
 		if f.serial == ack.Serial {
 			c.selective.rtt.Sample(c.dev.link.Now() - f.sent)
 		}
-		if f.first < f.end && c.window.NakRange(psncredit.Range{First: psncredit.PSN(f.first), Last: psncredit.PSN(f.end - 1)}).Resume {
+		whole := psncredit.Range{First: psncredit.PSN(f.first), Last: psncredit.PSN(f.end() - 1)}
+		if f.packets > 0 && c.window.NakRange(whole).Resume {
 			lost, lostOldest = true, lostOldest || f.first <= c.oldest()
 		}
 	}

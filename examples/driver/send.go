@@ -19,20 +19,19 @@ type requester struct {
 	done     int64 // the first packet that the peer has not delivered
 	posted   int64 // the first packet of the next message to be posted
 	window   *psncredit.Window
-	counted  psncredit.Stats // the window's, as last published
 	turns    *sendloop.Flow
 
 	flights ring.Queue[flight]
-	serial  uint32 // of the last packet sent
 	waiter  iowait.Waiter[*Conn]
-	lane    *lane // the one it waits in, or has been woken from
+	lane    *lane  // the one it waits in, or has been woken from
+	serial  uint32 // of the last packet sent
 	woken   bool
 
 	pace          pace
 	retryTimer    rctimer.Timer[*Conn]
-	retries       int // since the last progress
-	notReady      int // not-ready waits since the last progress
-	retriesBefore int // what retries was at the first of those
+	retries       int32 // since the last progress
+	notReady      int32 // not-ready waits since the last progress
+	retriesBefore int32 // what retries was at the first of those
 }
 
 // A message is a posted Send or Write.
@@ -46,12 +45,14 @@ type message struct {
 
 // A flight is a run of packets that were sent together and await an answer.
 type flight struct {
-	first, end int64
-	lane       *lane
-	bytes      int    // what it holds of the lane
-	serial     uint32 // of its last packet
-	sent       time.Duration
+	first   int64
+	packets int32
+	serial  uint32 // of its last packet
+	sent    time.Duration
+	lane    *lane // where it holds room, if it still does
 }
+
+func (f *flight) end() int64 { return f.first + int64(f.packets) }
 
 // kick asks for a turn. A connection that waits in line gets one when woken.
 func (c *Conn) kick() {
@@ -65,7 +66,7 @@ type sender Conn
 
 func (s *sender) Send() sendloop.Status {
 	c := (*Conn)(s)
-	defer c.publish()
+	defer c.publish(c.window.Stats())
 	due := c.due()
 	if due == 0 {
 		c.leaveLine()
@@ -84,7 +85,7 @@ func (s *sender) Send() sendloop.Status {
 		first := c.unwrap(psn)
 		c.transmit(first, first+int64(n), ackReq || room == 0)
 		lane.free -= n * c.cfg.MTU
-		c.flights.Push(flight{first, first + int64(n), lane, n * c.cfg.MTU, c.serial, now})
+		c.flights.Push(flight{first, int32(n), c.serial, now, lane})
 	}
 	c.setTimer(false)
 	if due == 0 {
@@ -123,12 +124,11 @@ func (c *Conn) transmit(first, end int64, ackReq bool) {
 	}
 }
 
-// publish adds what the window has counted to the device's counters.
-func (c *Conn) publish() {
+// publish adds what the window has counted since before to the device's counters.
+func (c *Conn) publish(before psncredit.Stats) {
 	stats := c.window.Stats()
-	c.dev.count(rcResend, stats.Resends-c.counted.Resends)
+	c.dev.count(rcResend, stats.Resends-before.Resends)
 	if c.pace == running { // otherwise the window was shut on purpose
-		c.dev.count(rcStalls, stats.Stalls-c.counted.Stalls)
+		c.dev.count(rcStalls, stats.Stalls-before.Stalls)
 	}
-	c.counted = stats
 }

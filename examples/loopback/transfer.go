@@ -2,7 +2,6 @@ package loopback
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"hash/maphash"
 	"io"
@@ -25,9 +24,7 @@ type Store interface {
 	io.ReaderAt
 }
 
-// Each message is a chunk: its offset in eight bytes, then data.
 const (
-	offsetSize    = 8
 	minChunk      = 1 << 10
 	maxChunk      = 256 << 10
 	receiveMemory = 32 << 20
@@ -75,7 +72,7 @@ type transfer struct {
 func (t *transfer) open() error {
 	depth := max(2, 32/t.cfg.Conns) // buffers for each connection
 	buffers := depth * t.cfg.Conns
-	t.chunk = min(max(receiveMemory/buffers, minChunk), maxChunk)
+	t.chunk = min(max(receiveMemory/buffers&^(minChunk-1), minChunk), maxChunk)
 	if whole := t.chunk &^ (8192 - 1); whole > 0 {
 		t.chunk = whole // full packets at any MTU, which GSO can join
 	}
@@ -117,7 +114,7 @@ func (t *transfer) read(src io.Reader) error {
 				buf = make([]byte, t.chunk)
 			}
 			var err error
-			n, err = io.ReadFull(src, buf[offsetSize:t.chunk])
+			n, err = io.ReadFull(src, buf[headerSize:t.chunk])
 			if more = err == nil; !more && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 				return err
 			}
@@ -126,9 +123,8 @@ func (t *transfer) read(src io.Reader) error {
 			idle++
 			continue
 		}
-		binary.BigEndian.PutUint64(buf, uint64(offset))
+		conn, chunk := t.conns[turn], sealChunk(buf, offset, n)
 		offset += int64(n)
-		conn, chunk := t.conns[turn], buf[:offsetSize+n]
 		t.sender.Do(func() { t.check(conn.Send(chunk)) })
 	}
 	t.total <- offset
@@ -140,7 +136,7 @@ func (t *transfer) write(dst io.WriterAt, progress func(int64)) (written int64, 
 	for total := int64(-1); written != total; {
 		select {
 		case c := <-t.arrived:
-			n, err := dst.WriteAt(c.Data[offsetSize:], int64(binary.BigEndian.Uint64(c.Data)))
+			n, err := dst.WriteAt(openChunk(c.Data))
 			if written += int64(n); err != nil {
 				return written, err
 			}

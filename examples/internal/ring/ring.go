@@ -6,24 +6,24 @@ package ring
 // The zero value is empty. It is not safe for concurrent use.
 type Queue[T any] struct {
 	items   []T // a power of two of them
-	head, n int
+	head, n int32
 }
 
 // Len returns the number of items.
-func (q *Queue[T]) Len() int { return q.n }
+func (q *Queue[T]) Len() int { return int(q.n) }
 
 // At returns the item i places from the front. The pointer is valid until the
 // next Push.
-func (q *Queue[T]) At(i int) *T { return &q.items[(q.head+i)&(len(q.items)-1)] }
+func (q *Queue[T]) At(i int) *T { return &q.items[(int(q.head)+i)&(len(q.items)-1)] }
 
 // Push adds v at the back.
 func (q *Queue[T]) Push(v T) {
-	if q.n == len(q.items) {
-		grown := make([]T, max(1, 2*q.n))
+	if q.Len() == len(q.items) {
+		grown := make([]T, max(1, 2*q.Len()))
 		copy(grown[copy(grown, q.items[q.head:]):], q.items[:q.head])
 		q.items, q.head = grown, 0
 	}
-	*q.At(q.n) = v
+	*q.At(q.Len()) = v
 	q.n++
 }
 
@@ -31,7 +31,7 @@ func (q *Queue[T]) Push(v T) {
 func (q *Queue[T]) Pop() (v T) {
 	front := q.At(0)
 	v, *front = *front, v
-	q.head = (q.head + 1) & (len(q.items) - 1)
+	q.head = (q.head + 1) & int32(len(q.items)-1)
 	q.n--
 	return v
 }
