@@ -16,9 +16,12 @@ func init() {
 	kickToRun := func(name string, n int, target float64, shuffled bool) row {
 		k := kickRounds{flows: n, shuffled: shuffled}
 		return row{
-			name:  "Scheduler kick to run, " + name,
-			ours:  k.scheduler,
-			peers: []peer{{name: "channel of flows", run: k.channel, target: target}},
+			name: "Scheduler kick to run, " + name,
+			ours: k.scheduler,
+			peers: []peer{
+				{name: "channel of flows", run: k.channel(rangeWorker), target: target},
+				{name: "channel of flows, select with a context", run: k.channel(selectWorker)},
+			},
 		}
 	}
 	register("sendloop",
@@ -131,17 +134,38 @@ func (f *channelFlow) Kick() {
 	}
 }
 
-func (k kickRounds) channel(b *testing.B) {
-	ready := make(chan *channelFlow, k.flows)
-	runKickRounds(b, k,
-		func(s sendloop.Sender) *channelFlow { return &channelFlow{ready: ready, sender: s} },
-		func(ctx context.Context) {
-			context.AfterFunc(ctx, func() { close(ready) }) // cheaper than a select
-			for f := range ready {
-				f.queued.Store(false)
-				f.sender.Send()
-			}
-		})
+func (f *channelFlow) run() {
+	f.queued.Store(false)
+	f.sender.Send()
+}
+
+// rangeWorker is the fastest worker on a channel, but a Kick after it stops panics.
+func rangeWorker(ctx context.Context, ready chan *channelFlow) {
+	context.AfterFunc(ctx, func() { close(ready) })
+	for f := range ready {
+		f.run()
+	}
+}
+
+// selectWorker can be stopped at any time, as Scheduler.Work can.
+func selectWorker(ctx context.Context, ready chan *channelFlow) {
+	for done := ctx.Done(); ; {
+		select {
+		case f := <-ready:
+			f.run()
+		case <-done:
+			return
+		}
+	}
+}
+
+func (k kickRounds) channel(work func(context.Context, chan *channelFlow)) func(*testing.B) {
+	return func(b *testing.B) {
+		ready := make(chan *channelFlow, k.flows)
+		runKickRounds(b, k,
+			func(s sendloop.Sender) *channelFlow { return &channelFlow{ready: ready, sender: s} },
+			func(ctx context.Context) { work(ctx, ready) })
+	}
 }
 
 func kickCoalesced(b *testing.B) {

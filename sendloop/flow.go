@@ -78,10 +78,7 @@ func (f *Flow) Wait(ctx context.Context) error {
 func (f *Flow) begin() bool { return f.state.CompareAndSwap(owed, running) }
 
 // end ends a turn, and reports whether the caller must put the flow back in line.
-func (f *Flow) end(expired bool) bool {
-	if expired {
-		f.state.Or(owed)
-	}
+func (f *Flow) end() bool {
 	state := f.state.And(^running)
 	if state&closed != 0 {
 		f.finish()
@@ -96,14 +93,4 @@ func (f *Flow) finish() {
 	if done := f.done.Swap(finished); done != nil {
 		close(*done)
 	}
-}
-
-// untilClosed is a flow as a Sender that falls idle when the flow is closed.
-type untilClosed Flow
-
-func (f *untilClosed) Send() Status {
-	if f.state.Load()&closed != 0 {
-		return Idle
-	}
-	return f.sender.Send()
 }

@@ -77,11 +77,13 @@ func (s *Scheduler) NewFlow(sender Sender) *Flow {
 // flows stay ready for other workers, now or later.
 func (s *Scheduler) Work(ctx context.Context) error {
 	defer s.wakeWorker() // a ready flow may have been counting on this worker
+	var t turn
+	defer t.abandon()
 	for ctx.Err() == nil {
-		f := s.take()
-		if f == nil {
+		switch t.run(s) {
+		case noFlow:
 			s.sleep(ctx)
-		} else if expired, _ := s.turn(f); expired {
+		case sliceExpired:
 			runtime.Gosched()
 		}
 	}
@@ -94,14 +96,13 @@ func (s *Scheduler) Work(ctx context.Context) error {
 // When one goroutine makes every call, the order and length of turns depend only
 // on those calls, on what the senders answer and on [Config.Now].
 func (s *Scheduler) Poll() bool {
-	f := s.take()
-	if f == nil {
-		return false
+	var t turn
+	defer t.abandon()
+	result := t.run(s)
+	if result == kickedAgain || result == sliceExpired {
+		s.wakeWorker() // unlike a worker, the caller may not come back for the flow
 	}
-	if _, again := s.turn(f); again {
-		s.wakeWorker() // unlike a worker, the caller may not come back for it
-	}
-	return true
+	return result != noFlow
 }
 
 // Stats returns the totals so far, over all flows and workers.
@@ -111,22 +112,10 @@ func (s *Scheduler) Stats() Stats {
 	return s.stats
 }
 
-// take begins the turn of the next ready flow and returns it, or returns nil.
+// take begins the turn of the next ready flow and returns it, or returns nil. It
+// drops the closed flows that it meets.
 func (s *Scheduler) take() *Flow {
 	s.mu.Lock()
-	f := s.beginNext()
-	// Many kicks can leave a single token, so each worker wakes the next.
-	more := s.sleepers.Load() > 0 && s.ready()
-	s.mu.Unlock()
-	if more {
-		s.wakeWorker()
-	}
-	return f
-}
-
-// beginNext chooses between the woken and the backlogged, and drops the closed
-// flows that it meets. s.mu must be held.
-func (s *Scheduler) beginNext() *Flow {
 	for {
 		if s.woken.empty() && !s.inbox.empty() {
 			s.woken = s.inbox.drain()
@@ -135,6 +124,7 @@ func (s *Scheduler) beginNext() *Flow {
 		switch {
 		case s.backlog.empty():
 			if s.woken.empty() {
+				s.mu.Unlock()
 				return nil
 			}
 		case s.woken.empty() || s.streak == maxStreak:
@@ -145,50 +135,32 @@ func (s *Scheduler) beginNext() *Flow {
 		if f := line.pop(); f.begin() {
 			s.streak = streak
 			s.stats.Turns++
+			// Many kicks can leave a single token, so each worker wakes the next.
+			more := s.sleepers.Load() > 0 && s.ready()
+			s.mu.Unlock()
+			if more {
+				s.wakeWorker()
+			}
 			return f
 		}
+	}
+}
+
+// expire ends a turn whose slice ran out.
+func (s *Scheduler) expire(f *Flow) {
+	f.state.Or(owed)
+	again := f.end()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stats.Expired++
+	if again {
+		s.backlog.push(f)
 	}
 }
 
 // ready reports whether any flow is in line. s.mu must be held.
 func (s *Scheduler) ready() bool {
 	return !s.woken.empty() || !s.backlog.empty() || !s.inbox.empty()
-}
-
-// turn runs and ends the turn that take began. It reports whether the slice ran
-// out and whether f is back in line.
-func (s *Scheduler) turn(f *Flow) (expired, again bool) {
-	expired = s.send(f) == More
-	again = f.end(expired)
-	if expired {
-		s.mu.Lock()
-		s.stats.Expired++
-		if again {
-			s.backlog.push(f)
-		}
-		s.mu.Unlock()
-	} else if again {
-		s.inbox.push(f)
-	}
-	return expired, again
-}
-
-// send makes the sends of one turn. If it does not return, it closes f and ends
-// the turn.
-func (s *Scheduler) send(f *Flow) Status {
-	returned := false
-	defer func() {
-		if !returned {
-			f.Close()
-			f.end(false)
-		}
-	}()
-	status := f.sender.Send()
-	if status == More {
-		status = spendSlice((*untilClosed)(f), s.config)
-	}
-	returned = true
-	return status
 }
 
 // sleep waits until a flow may be ready or ctx is done. A worker counts itself
