@@ -16,13 +16,11 @@ type Flow struct {
 type Claim[T any] struct {
 	Value T
 
-	table    *Table[T] // nil when idle
-	flow     Flow      // zero unless held
-	reserved int       // sequence numbers given out in this generation
-	ticket   uint      // its place in the queue's ring
-	mtu      int
+	table *Table[T] // nil when idle
+	place uint      // its ticket in the queue, or the index of its flow
+	mtu   int       // 0 unless queued
 }
 
-func (c *Claim[T]) holds() bool {
-	return c.flow.Generation != 0
+func (c *Claim[T]) queued() bool {
+	return c.mtu != 0
 }

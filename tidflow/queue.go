@@ -32,7 +32,7 @@ func (q *queue[T]) push(c *Claim[T]) {
 }
 
 func (q *queue[T]) append(c *Claim[T]) {
-	c.ticket = q.tail
+	c.place = q.tail
 	q.ring[q.index(q.tail)] = c
 	q.tail++
 }
@@ -56,9 +56,9 @@ func (q *queue[T]) compact() {
 }
 
 func (q *queue[T]) remove(c *Claim[T]) {
-	q.ring[q.index(c.ticket)] = nil
-	if c.ticket != q.head {
-		q.holes.add(q.index(c.ticket))
+	q.ring[q.index(c.place)] = nil
+	if c.place != q.head {
+		q.holes.add(q.index(c.place))
 		return
 	}
 	for q.head++; q.holes.len > 0 && q.first() == nil; q.head++ {
@@ -68,9 +68,9 @@ func (q *queue[T]) remove(c *Claim[T]) {
 
 // rank returns 1 for the head, 2 for the claim behind it, and so on.
 func (q *queue[T]) rank(c *Claim[T]) int {
-	rank := int(c.ticket-q.head) + 1
+	rank := int(c.place-q.head) + 1
 	if q.holes.len > 0 {
-		from, to := q.index(q.head), q.index(c.ticket)
+		from, to := q.index(q.head), q.index(c.place)
 		rank -= q.holes.below(to) - q.holes.below(from)
 		if to < from { // the way leads round the end of the ring
 			rank -= q.holes.len

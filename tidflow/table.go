@@ -9,14 +9,16 @@ import "time"
 type Table[T any] struct {
 	config Config
 	flows  []flowState // by index; grows as flows are first needed
-	free   []int       // indexes of flows that are not held; empty if claims are queued
+	free   []uint      // indexes of flows that are not held; empty if claims are queued
 	queue  queue[T]
 	pace   pace // used only when LinkRate is 0
 }
 
+// A flowState is the latest generation of one flow.
 type flowState struct {
 	generation uint32
 	held       bool
+	reserved   int // sequence numbers given out in this generation
 }
 
 // NewTable returns a table with every flow free. It returns an error if a field
@@ -45,10 +47,13 @@ func (t *Table[T]) Acquire(c *Claim[T], mtu int) (Flow, bool) {
 		panic("tidflow: Acquire with an MTU below 1")
 	}
 	if !t.has(c) {
-		t.admit(c)
+		t.admit(c, mtu)
 	}
-	c.mtu = mtu
-	return c.flow, c.holds()
+	if c.queued() {
+		c.mtu = mtu
+		return Flow{}, false
+	}
+	return Flow{int(c.place), t.flows[c.place].generation}, true
 }
 
 // has reports whether c is queued or holds a flow.
@@ -60,28 +65,29 @@ func (t *Table[T]) has(c *Claim[T]) bool {
 }
 
 // admit gives an idle claim a flow or a place in line.
-func (t *Table[T]) admit(c *Claim[T]) {
+func (t *Table[T]) admit(c *Claim[T], mtu int) {
 	switch last := len(t.free) - 1; {
 	case last >= 0:
 		t.grant(c, t.free[last])
 		t.free = t.free[:last]
 	case len(t.flows) < t.config.Flows:
 		t.flows = append(t.flows, flowState{})
-		t.grant(c, len(t.flows)-1)
+		t.grant(c, uint(len(t.flows)-1))
 	default:
 		if t.learns() && t.queue.len() == 0 {
 			t.pace.resume(t.config.Now(), t.config.Flows)
 		}
 		t.queue.push(c)
+		c.mtu = mtu
 	}
 	c.table = t
 }
 
 // grant starts the next generation of a flow, held by c.
-func (t *Table[T]) grant(c *Claim[T], index int) {
+func (t *Table[T]) grant(c *Claim[T], index uint) {
 	f := &t.flows[index]
-	f.generation, f.held = max(f.generation+1, 1), true
-	c.flow, c.reserved = Flow{index, f.generation}, 0
+	*f = flowState{generation: max(f.generation+1, 1), held: true}
+	c.place, c.mtu = index, 0
 }
 
 // Release makes c idle: it frees c's flow, or takes c out of the queue. It does
@@ -93,14 +99,14 @@ func (t *Table[T]) grant(c *Claim[T], index int) {
 func (t *Table[T]) Release(c *Claim[T]) (next *Claim[T]) {
 	switch {
 	case !t.has(c):
-	case !c.holds():
+	case c.queued():
 		if t.learns() && t.queue.len() == 1 {
 			t.pace.advance(t.config.Now())
 		}
 		t.queue.remove(c)
 	case t.queue.len() == 0:
-		t.flows[c.flow.Index].held = false
-		t.free = append(t.free, c.flow.Index)
+		t.flows[c.place].held = false
+		t.free = append(t.free, c.place)
 	default:
 		if t.learns() {
 			t.pace.advance(t.config.Now())
@@ -108,16 +114,16 @@ func (t *Table[T]) Release(c *Claim[T]) (next *Claim[T]) {
 		}
 		next = t.queue.first()
 		t.queue.remove(next)
-		t.grant(next, c.flow.Index)
+		t.grant(next, c.place)
 	}
-	c.table, c.flow = nil, Flow{}
+	c.table, c.mtu = nil, 0
 	return next
 }
 
 // Position returns c's place in line, where the head is 1, or 0 if c is not
 // queued in t.
 func (t *Table[T]) Position(c *Claim[T]) int {
-	if c.table != t || c.holds() {
+	if c.table != t || !c.queued() {
 		return 0
 	}
 	return t.queue.rank(c)
@@ -172,15 +178,17 @@ func (t *Table[T]) learns() bool {
 // FlowPackets.
 func (t *Table[T]) Reserve(c *Claim[T], packets int) (first int, ok bool) {
 	switch {
-	case c.table != t || !c.holds():
+	case c.table != t || c.queued():
 		panic("tidflow: Reserve without a flow")
 	case packets < 1 || packets > t.config.FlowPackets:
 		panic("tidflow: Reserve of packets outside 1 to Config.FlowPackets")
-	case packets > t.config.FlowPackets-c.reserved:
+	}
+	f := &t.flows[c.place]
+	if packets > t.config.FlowPackets-f.reserved {
 		return 0, false
 	}
-	first = c.reserved
-	c.reserved += packets
+	first = f.reserved
+	f.reserved += packets
 	return first, true
 }
 
@@ -188,5 +196,9 @@ func (t *Table[T]) Reserve(c *Claim[T], packets int) (first int, ok bool) {
 // straight from a packet. A generation recurs only after its index has been
 // granted 2^32 - 1 more times.
 func (t *Table[T]) Current(f Flow) bool {
-	return f.Index >= 0 && f.Index < len(t.flows) && t.flows[f.Index] == flowState{f.Generation, true}
+	if f.Index < 0 || f.Index >= len(t.flows) {
+		return false
+	}
+	state := t.flows[f.Index]
+	return state.held && state.generation == f.Generation
 }
