@@ -22,7 +22,7 @@ func TestMessagesOfAnyLengthArriveAtEveryMTU(t *testing.T) {
 			for _, size := range []int{0, 1, 3, cfg.MTU - 1, cfg.MTU, cfg.MTU + 1, 2 * cfg.MTU, 700_001} {
 				var done []Completion
 				cfg.Region, cfg.Complete = make([]byte, size+1), func(c Completion) { done = append(done, c) }
-				d := newDuo(t, sim.Config{}, Config{})
+				d := newDuo(t, sim.Config{})
 				a, b := d.connect(cfg)
 				message := pattern[:size]
 				require.NoError(t, b.Recv(make([]byte, size+1)))
@@ -44,7 +44,7 @@ func TestMessagesOfAnyLengthArriveAtEveryMTU(t *testing.T) {
 }
 
 func TestBulkFlowsShareEvenlyAndASmallMessagePassesThem(t *testing.T) {
-	d := newDuo(t, sim.Config{Rate: 1e10}, Config{})
+	d := newDuo(t, sim.Config{Rate: 1e10})
 	var shares []*int
 	for range 100 {
 		shares = append(shares, d.stream(ConnConfig{}))
@@ -69,7 +69,7 @@ func TestBulkFlowsShareEvenlyAndASmallMessagePassesThem(t *testing.T) {
 
 func TestSteadyStateAllocatesNothing(t *testing.T) {
 	bothModes(t, func(t *testing.T, cfg ConnConfig) {
-		d := newDuo(t, sim.Config{Rate: 1e10, Faults: link.Faults{Loss: 0.01}}, Config{})
+		d := newDuo(t, sim.Config{Rate: 1e10, Faults: link.Faults{Loss: 0.01}})
 		for range 3 {
 			d.stream(cfg)
 		}
@@ -89,7 +89,7 @@ func heapInUse() int64 {
 
 // crowd opens n connections and passes a message each way over each, at 1% loss.
 func crowd(t testing.TB, n int, cfg ConnConfig) *duo {
-	d := newDuo(t, sim.Config{Rate: 1e10, Faults: link.Faults{Loss: 0.01}}, Config{})
+	d := newDuo(t, sim.Config{Rate: 1e10, Faults: link.Faults{Loss: 0.01}})
 	done, sink := 0, make([]byte, 64)
 	cfg.Complete = func(c Completion) {
 		if c.Err == nil {
@@ -181,7 +181,7 @@ func TestClosingTheDeviceCompletesEverything(t *testing.T) {
 }
 
 func TestKindPrints(t *testing.T) {
-	require.Equal(t, "[Send Write Recv Kind(3)]", fmt.Sprint([]Kind{Send, Write, Recv, 3}))
+	require.Equal(t, "Send Write Recv Kind(3)", fmt.Sprint(Send, Write, Recv, Kind(3)))
 }
 
 // BenchmarkPacket is the work of both drivers for one 1024-byte packet, without
@@ -189,7 +189,7 @@ func TestKindPrints(t *testing.T) {
 func BenchmarkPacket(b *testing.B) {
 	for name, selective := range map[string]bool{"standard": false, "selective": true} {
 		b.Run(name, func(b *testing.B) {
-			d := newDuo(b, sim.Config{Rate: 1e11}, Config{})
+			d := newDuo(b, sim.Config{Rate: 1e11})
 			delivered := d.stream(ConnConfig{Selective: selective})
 			b.SetBytes(1024)
 			b.ReportAllocs()

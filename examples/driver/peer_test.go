@@ -119,13 +119,12 @@ type duo struct {
 	qp   uint32
 }
 
-func newDuo(t testing.TB, network sim.Config, cfg Config) *duo {
+func newDuo(t testing.TB, network sim.Config) *duo {
 	d := &duo{t: t, net: sim.New(network)}
 	var err error
-	d.a, err = New(d.net.A, cfg)
+	d.a, err = New(d.net.A, Config{})
 	require.NoError(t, err)
-	cfg.Counters = d.a.Counters()
-	d.b, err = New(d.net.B, cfg)
+	d.b, err = New(d.net.B, Config{Counters: d.a.Counters()})
 	require.NoError(t, err)
 	d.net.A.Attach(d.a)
 	d.net.B.Attach(d.b)

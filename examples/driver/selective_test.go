@@ -92,7 +92,7 @@ func TestFullStashDropsEarlyPacketsAndStillDelivers(t *testing.T) {
 
 func TestSelectiveSendsLittleMoreThanItDeliversAtFivePercentLoss(t *testing.T) {
 	for _, conns := range []int{1, 64} {
-		d := newDuo(t, sim.Config{Rate: 1e10, Delay: 20 * time.Microsecond, Faults: link.Faults{Loss: 0.05}}, Config{})
+		d := newDuo(t, sim.Config{Rate: 1e10, Delay: 20 * time.Microsecond, Faults: link.Faults{Loss: 0.05}})
 		for range conns {
 			d.stream(ConnConfig{Selective: true})
 		}

@@ -21,9 +21,10 @@ func (s *stashPool) clone(p *wire.Packet, mtu int) *wire.Packet {
 	} else {
 		clone = new(wire.Packet)
 	}
-	payload := append(clone.Payload[:0], p.Payload...)
+	buf := clone.Payload[:0]
 	*clone = *p
-	clone.Payload = payload
+	buf = append(buf, p.Payload...)
+	clone.Payload = buf
 	s.used += mtu
 	return clone
 }

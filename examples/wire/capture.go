@@ -41,7 +41,8 @@ func (c *Capture) Add(at time.Time, from, to netip.AddrPort, datagram []byte) {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	f := append(c.frame[:0], make([]byte, 12)...) // no MAC addresses, as on loopback
+	f := c.frame[:0]
+	f = append(f, make([]byte, 12)...) // no MAC addresses, as on loopback
 	f = appendIPUDP(binary.BigEndian.AppendUint16(f, etherType), from, to, len(datagram))
 	f = append(f, datagram...)
 	c.icrc.seal(f[len(f)-len(datagram):], from, to)

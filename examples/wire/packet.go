@@ -100,7 +100,7 @@ const (
 const (
 	Acked          = KindAck | 31 // says nothing about credit
 	GoAhead        = KindAck | 1  // one message of credit: ends a not-ready wait early
-	OutOfSequence  = KindNak | 0
+	OutOfSequence  = KindNak
 	InvalidRequest = KindNak | 1
 	AccessDenied   = KindNak | 2
 )
