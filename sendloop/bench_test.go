@@ -46,7 +46,8 @@ func BenchmarkKickToRun(b *testing.B) {
 				flows[i] = s.NewFlow(idle)
 			}
 			for b.Loop() {
-				for kick(flows...); s.Poll(); {
+				kick(flows...)
+				for s.Poll() {
 				}
 			}
 			perFlow(b)

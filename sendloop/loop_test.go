@@ -248,5 +248,5 @@ func TestLoopDoesNotAllocate(t *testing.T) {
 }
 
 func TestStatusString(t *testing.T) {
-	require.Equal(t, "[Idle More Blocked Status(3)]", fmt.Sprint([]sendloop.Status{0, sendloop.More, sendloop.Blocked, 3}))
+	require.Equal(t, "Idle More Blocked Status(3)", fmt.Sprint(sendloop.Status(0), sendloop.More, sendloop.Blocked, sendloop.Status(3)))
 }

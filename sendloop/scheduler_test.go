@@ -58,7 +58,8 @@ func (r *recorder) flow(name string, status sendloop.Status, during ...func(self
 // poll runs up to n turns and returns what they sent.
 func (r *recorder) poll(n int) string {
 	r.sent = ""
-	for ; n > 0 && r.Poll(); n-- {
+	for n > 0 && r.Poll() {
+		n--
 	}
 	return r.sent
 }
@@ -213,7 +214,8 @@ func TestKicksAndTurnsDoNotAllocate(t *testing.T) {
 	f := s.NewFlow(b)
 	require.Zero(t, testing.AllocsPerRun(100, func() {
 		b.left = 10
-		for f.Kick(); s.Poll(); {
+		f.Kick()
+		for s.Poll() {
 		}
 	}), "Poll")
 

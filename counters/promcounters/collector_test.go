@@ -1,6 +1,7 @@
 package promcounters_test
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -57,7 +58,7 @@ func scrape(t *testing.T, r *prometheus.Registry, format expfmt.FormatType) map[
 	for decoder := expfmt.NewDecoder(response.Body, expfmt.NewFormat(format)); ; {
 		family := new(dto.MetricFamily)
 		err := decoder.Decode(family)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return families
 		}
 		require.NoError(t, err)
