@@ -94,7 +94,7 @@ func TestPeekIsStable(t *testing.T) {
 }
 
 func TestIdleSharesCostNothing(t *testing.T) {
-	for _, n := range []int{60_000, 1_000_000} {
+	for _, n := range []int{60_000, million()} {
 		var p Picker[int]
 		shares := make([]Share[int], n)
 		for i := range shares {

@@ -150,7 +150,7 @@ func TestLinuxVectors(t *testing.T) {
 }
 
 func TestMillionWaitersReturnInAnyOrder(t *testing.T) {
-	const n = 1_000_000
+	n := million()
 	q, ws := parked(n)
 	require.Equal(t, n, q.Wake(ws))
 	// Shuffling within blocks spares the test a cache miss at every step.

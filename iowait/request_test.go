@@ -47,8 +47,21 @@ func queued(t testing.TB, p *Pool, n int) []*counted {
 	return requests
 }
 
+func underRace() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// million is a tenth of that under the race detector, which is ten times slower.
+func million() int {
+	if underRace() {
+		return 100_000
+	}
+	return 1_000_000
+}
+
 func skipIfSparesAreDropped(t *testing.T) {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if underRace() {
 		t.Skip("under the race detector, sync.Pool drops items at random")
 	}
 }
@@ -157,7 +170,7 @@ func TestPanicInReadyLosesNoOtherSignal(t *testing.T) {
 }
 
 func TestMillionRequestsAreServedInOrder(t *testing.T) {
-	const n = 1_000_000
+	n := million()
 	require.LessOrEqual(t, int(unsafe.Sizeof(Request{})), 128)
 	p, requests := fullPool(t, n, 0), make([]counted, n)
 	readies := 0
