@@ -36,7 +36,7 @@ func (c *cell[T]) CompareAndSwap(old, v T) bool {
 	return ok
 }
 
-type integer[T int32 | uint32] struct{ cell[T] }
+type integer[T int32 | uint32 | uint64] struct{ cell[T] }
 
 func (c *integer[T]) Add(n T)   { Do(func() { c.v += n }) }
 func (c *integer[T]) And(m T) T { old := c.Load(); c.v &= m; return old }
@@ -44,8 +44,10 @@ func (c *integer[T]) Or(m T) T  { old := c.Load(); c.v |= m; return old }
 
 // These stand in for the types of package atomic.
 type (
+	Bool           = cell[bool]
 	Int32          = integer[int32]
 	Uint32         = integer[uint32]
+	Uint64         = integer[uint64]
 	Pointer[T any] = cell[*T]
 )
 
@@ -54,7 +56,9 @@ type Mutex struct{ held bool }
 
 func (m *Mutex) Lock() {
 	step(func() bool { return !m.held })
-	saw(hashFrom(m))
+	if current != nil {
+		saw(hashFrom(m))
+	}
 	m.held = true
 }
 
