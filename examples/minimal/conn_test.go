@@ -192,6 +192,40 @@ func TestGapIsRepairedBeforeTheTimeout(t *testing.T) {
 	})
 }
 
+func TestLostAckCostsOneTimeout(t *testing.T) {
+	simulate(t, 1, faults{}, func(p *pair) {
+		p.link.filter = func(from *socket, _ header) bool { return from != p.sb || from.written != 1 }
+		a, _ := p.open(1)
+		require.NoError(p, send(p.Context(), a, 1))
+		time.Sleep(2 * timeout)
+		require.Zero(p, a.slots.Stats().Held)
+	})
+}
+
+func TestPacketThatUsesUpTheCreditIsAcknowledged(t *testing.T) {
+	simulate(t, 1, faults{}, func(p *pair) {
+		a, _ := p.open(1)
+		require.NoError(p, send(p.Context(), a, window-20))
+		time.Sleep(10 * latency)
+		require.NoError(p, send(p.Context(), a, 30)) // 20 fit
+		time.Sleep(10 * latency)
+		require.Equal(p, 10, a.slots.Stats().Held)
+	})
+}
+
+func TestOvertakenAckDoesNotStallTheSender(t *testing.T) {
+	simulate(t, 1, faults{}, func(p *pair) {
+		a, b := p.open(1)
+		require.NoError(p, send(p.Context(), a, 5))
+		time.Sleep(10 * latency)
+		p.sa.arrive(encode(header{ID: 1, Expected: 2, Room: 0}, nil))
+		synctest.Wait()
+		require.NoError(p, send(p.Context(), a, 5))
+		time.Sleep(10 * latency)
+		require.Len(p, b.inbox, 10)
+	})
+}
+
 func TestOutagesShorterThanTheRetriesLoseNothing(t *testing.T) {
 	simulate(t, 1, faults{}, func(p *pair) {
 		a, b := p.open(1)
