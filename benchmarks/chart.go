@@ -49,10 +49,14 @@ func drawChart(file string, lines []line, procs int) error {
 		if len(names) == 0 {
 			p.Legend.Add("median ratio", bar)
 		}
-		names = append(names, l.row.name+" vs "+l.peer.name)
+		names = append(names, "   "+l.row.name+" vs "+l.peer.name)
 		targets = append(targets, plotter.XY{X: l.peer.target, Y: y})
 		figures.XYs = append(figures.XYs, plotter.XY{X: max(1, ratio, l.peer.target), Y: y})
-		figures.Labels = append(figures.Labels, figure(ratio)+"x")
+		label := figure(ratio) + "x"
+		if l.missed() {
+			label += ", short of " + figure(l.peer.target) + "x"
+		}
+		figures.Labels = append(figures.Labels, label)
 	}
 
 	marks, err := plotter.NewScatter(targets)
@@ -70,11 +74,11 @@ func drawChart(file string, lines []line, procs int) error {
 	}
 	p.Add(marks, labels)
 	p.Legend.Add("target", marks)
-	p.Legend.Top = true
+	p.Legend.Top, p.Legend.XOffs, p.Legend.Padding = true, -10, 4
 
 	p.NominalY(names...)
 	p.Y.Min, p.Y.Max = -1, float64(len(names))
-	p.X.Min, p.X.Max = p.X.Min/1.2, p.X.Max*2
+	p.X.Min, p.X.Max = p.X.Min/1.2, p.X.Max*3
 	p.X.Scale = plot.LogScale{}
 	var ticks plot.ConstantTicks
 	for _, x := range []float64{0.3, 1, 3, 10, 30, 100, 300, 1000, 3000} {

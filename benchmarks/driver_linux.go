@@ -47,6 +47,7 @@ func init() {
 		row{name: "one flow, no offload", unit: mbPerS, ours: one.side(plain), peers: []peer{
 			{name: "raw UDP, one datagram a call", run: one.side(rawUDP(singly))},
 			{name: "raw UDP, sendmmsg and recvmmsg", run: one.side(rawUDP(batched))},
+			{name: "kcp-go", run: one.side(kcpGo(2048))},
 		}},
 		row{name: "1k flows", unit: mbPerS, ours: many.side(standard), peers: []peer{
 			{name: "quic-go streams", run: many.side(quic), target: 6},

@@ -20,6 +20,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -84,6 +85,11 @@ func run(w io.Writer, all []row, o options) error {
 		return fmt.Errorf("-rounds is %d, want at least 1", o.rounds)
 	case o.sample <= 0:
 		return fmt.Errorf("-time is %v, want more than 0", o.sample)
+	case o.chart != "" && !slices.Contains([]string{".svg", ".png"}, filepath.Ext(o.chart)):
+		return fmt.Errorf("-chart is %q, want a name that ends in .svg or .png", o.chart)
+	}
+	if _, err := os.Stat(filepath.Dir(o.chart)); err != nil { // now, not after minutes of timing
+		return err
 	}
 	if err := flag.Set("test.benchtime", o.sample.String()); err != nil {
 		return err

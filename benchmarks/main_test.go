@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"image/png"
 	"io"
@@ -66,6 +67,8 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	require.ErrorContains(t, runOnce(io.Discard, broken, "-run", "other"), `no row matches "other"`)
 	require.ErrorContains(t, runOnce(io.Discard, broken, "-rounds", "0"), "-rounds is 0")
 	require.ErrorContains(t, runOnce(io.Discard, broken, "-time", "0"), "-time is 0s")
+	require.ErrorContains(t, runOnce(io.Discard, broken, "-chart", "c.txt"), ".svg or .png")
+	require.ErrorIs(t, runOnce(io.Discard, broken, "-chart", "missing/c.svg"), os.ErrNotExist)
 }
 
 func TestChartIsAnImage(t *testing.T) {
@@ -76,4 +79,19 @@ func TestChartIsAnImage(t *testing.T) {
 	require.NoError(t, err)
 	_, err = png.Decode(bytes.NewReader(data))
 	require.NoError(t, err)
+}
+
+func TestAllocationsAreForEachReportedOperation(t *testing.T) {
+	require.NoError(t, flag.Set("test.benchtime", "1x"))
+	var s series
+	require.True(t, s.sample(func(b *testing.B) {
+		kept := make([]*[32]byte, 20_000)
+		for i := range kept {
+			kept[i] = new([32]byte)
+		}
+		b.StopTimer()
+		runtime.KeepAlive(kept)
+		b.ReportMetric(float64(b.Elapsed())/10_000, string(nsPerOp))
+	}, nsPerOp))
+	require.InDelta(t, 2, s.allocs[0], 0.1)
 }

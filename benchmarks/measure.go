@@ -21,11 +21,12 @@ func (s *series) sample(side func(*testing.B), u unit) (ok bool) {
 	if result.N == 0 {
 		return false
 	}
-	metrics := map[string]float64{
-		string(nsPerOp): float64(result.T) / float64(result.N),
-		"allocs/op":     float64(result.MemAllocs) / float64(result.N),
-	}
+	metrics := map[string]float64{string(nsPerOp): float64(result.T) / float64(result.N)}
 	maps.Copy(metrics, result.Extra)
+	if _, ok := metrics["allocs/op"]; !ok {
+		ops := float64(result.T) / metrics[string(nsPerOp)] // not N, if the side reports its own ns/op
+		metrics["allocs/op"] = float64(result.MemAllocs) / ops
+	}
 	s.values = append(s.values, metrics[string(u)])
 	s.allocs = append(s.allocs, metrics["allocs/op"])
 	if jain, ok := metrics[jainMetric]; ok {

@@ -21,7 +21,7 @@ import "testing"
 //
 // Every side is an ordinary benchmark function, and one iteration must be the
 // same work on each. A side whose iteration is several operations reports its
-// own "ns/op" with [testing.B.ReportMetric].
+// own "ns/op" with [testing.B.ReportMetric]; its allocations are scaled to match.
 //
 // A side is called afresh for each sample. One with a costly set-up should use
 // [testing.B.Loop], which sets up once a sample; a loop to b.N sets up about

@@ -8,10 +8,17 @@ import (
 )
 
 func TestEveryRowRuns(t *testing.T) {
-	require.NoError(t, flag.Set("test.benchtime", "1x"))
 	for _, r := range rows {
 		t.Run(r.name, func(t *testing.T) {
-			_, err := compare(r, 1)
+			once := func(benchtime string) error {
+				require.NoError(t, flag.Set("test.benchtime", benchtime))
+				_, err := compare(r, 1)
+				return err
+			}
+			err := once("1x")
+			if err != nil && r.unit != nsPerOp { // a slow machine may deliver nothing in so short a run
+				err = once("500ms")
+			}
 			require.NoError(t, err)
 		})
 	}

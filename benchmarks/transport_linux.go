@@ -27,7 +27,7 @@ type outcome struct {
 type transport func(testing.TB, load, time.Duration) outcome
 
 // side makes a side of a row. It runs for a fixed time, whatever b.N is, and
-// counts allocations for each KiB delivered, set-up included.
+// estimates allocations for each KiB delivered, set-up included.
 func (l load) side(carry transport) func(*testing.B) {
 	return func(b *testing.B) {
 		d := transportTime()
