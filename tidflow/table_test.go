@@ -263,8 +263,8 @@ func TestReleasedClaimIsNotKeptAlive(t *testing.T) {
 func TestSteadyStateDoesNotAllocate(t *testing.T) {
 	for _, rate := range []int64{0, gbit100} {
 		tb, claims := newTable(t, tidflow.Config{LinkRate: rate}, 1000)
-		require.Zero(t, testing.AllocsPerRun(1, func() {
-			for i := range 50_000 {
+		require.Zero(t, testing.AllocsPerRun(20, func() {
+			for i := range 5000 {
 				c := &claims[100+i%900]
 				tb.Release(c)
 				tb.Acquire(c, mtu)

@@ -39,3 +39,27 @@ func TestProductJustPast128BitsSaturates(t *testing.T) {
 	require.Equal(t, uint64(math.MaxUint64), quotient)
 	require.False(t, exact)
 }
+
+// The head stays while a claim behind it comes and goes, leaving holes. Each
+// compaction passes over the ring, so it must be followed by half a ring of
+// pushes that need none.
+func TestCompactionIsRareAndTheRingStaysSmall(t *testing.T) {
+	const pushes = 10_000
+	for _, n := range []int{63, 64, 255, 300} {
+		var q queue[int]
+		claims := make([]Claim[int], n)
+		for i := range claims {
+			q.push(&claims[i])
+		}
+		var passed int
+		for range pushes {
+			q.remove(&claims[n-1])
+			before := q.tail
+			if q.push(&claims[n-1]); q.tail != before+1 {
+				passed += len(q.ring)
+			}
+		}
+		require.LessOrEqual(t, passed, 2*(pushes+len(q.ring)), "%d claims", n)
+		require.LessOrEqual(t, len(q.ring), 4*n)
+	}
+}
