@@ -31,10 +31,10 @@ func init() {
 
 		one, many, ping = load{flows: 1}, load{flows: 1000}, load{flows: 100, ping: true}
 	)
-	lossy := func(name string, loss float64) row {
+	lossy := func(name string, loss float64, kcpWindow int) row {
 		l := load{flows: 1, loss: loss}
 		return row{name: name, unit: mbPerS, ours: l.side(selective), peers: []peer{
-			{name: "kcp-go", run: l.side(kcpGo(2048)), target: 6},
+			{name: "kcp-go", run: l.side(kcpGo(kcpWindow)), target: 6},
 			{name: "quic-go", run: l.side(quic)},
 		}}
 	}
@@ -57,7 +57,7 @@ func init() {
 			{name: "quic-go streams, 128 KiB window", run: ping.side(quicGo(128 << 10)), target: 5},
 			{name: "quic-go streams, 4 MiB window", run: ping.side(quic)},
 		}},
-		lossy("selective, 1% loss", 0.01),
-		lossy("selective, 5% loss", 0.05),
+		lossy("selective, 1% loss", 0.01, 2048),
+		lossy("selective, 5% loss", 0.05, 4096),
 	)
 }
