@@ -35,11 +35,15 @@ type Config struct {
 //
 // It must not be copied. It is safe for concurrent use.
 type Scheduler struct {
-	config Config
+	// The padding keeps what kicks write, what everyone reads and what workers
+	// write in cache lines of their own.
+	inbox inbox // woken flows, all later than those in woken
+	_     [128]byte
 
-	inbox    inbox         // woken flows, all later than those in woken
+	config   Config
 	sleepers atomic.Int32  // workers that are asleep, or about to be
 	wake     chan struct{} // holds one token, which sends a sleeper to look for work
+	_        [128]byte
 
 	mu      sync.Mutex
 	woken   queue
