@@ -5,6 +5,9 @@ import "context"
 // Acquire takes n units, waiting for its turn if it must. It fails with
 // [ErrClosed], [ErrTooLarge] or ctx.Err(), and then holds nothing. A context
 // that is already done never acquires.
+//
+// When connections share a pool, wait with a context that ends with the
+// connection: [Pool.Close] would fail them all.
 func (p *Pool) Acquire(ctx context.Context, n int) error {
 	checkCount(n)
 	err := ctx.Err()

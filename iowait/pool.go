@@ -101,7 +101,8 @@ func (p *Pool) try(least, most int) (int, error) {
 	return p.admit(least, most)
 }
 
-// Release gives back n units and serves the waiters that then fit. It panics if
+// Release gives back n units and serves the waiters that then fit. It never
+// waits for them, so it may be called under the caller's locks. It panics if
 // fewer than n are held.
 func (p *Pool) Release(n int) {
 	if p.tally.give(n) {

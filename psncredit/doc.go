@@ -15,13 +15,17 @@
 //   - Get numbers from [Window.Next], or a burst of them from [Window.Take]. A
 //     number can come again, so keep each packet until it is acknowledged.
 //     [Window.Peek] tells a resend, which must go, from a number for new data.
+//   - In a queue that starts at [Window.Oldest], a number's packet is at index
+//     space.Delta(psn, w.Oldest()). After Ack or Nak, drop [Result.Acked]
+//     packets from its front.
 //   - Ask the peer for an ACK when the window says so, and on the last packet
 //     before going idle.
 //   - When the window refuses, stop until [Result.Resume] or [Window.SetCredit]
 //     says to go on.
 //   - Pass the peer's answers, unchecked, to [Window.Ack] and [Window.Nak].
-//   - Keep a retry timer armed while anything is in flight or the sender is
-//     refused. When it fires, call [Window.Rewind] and send.
+//   - Keep a retry timer armed while anything is in flight, or the sender has
+//     something to send and is refused. When it fires, call [Window.Rewind]
+//     and send.
 //
 // # Receiving
 //

@@ -5,7 +5,8 @@ type Result struct {
 	Verdict Verdict
 	// Acked is the number of packets acknowledged for the first time. Only an
 	// answer with some is progress, a reason to restart the retry timer and
-	// refill the retries.
+	// refill the retries. The exception is a peer which answers that it is
+	// full: it is slow, not dead, so probing it should use up none.
 	Acked int
 	// Resume says to kick the sender: it was refused and can now send, or a NAK
 	// gave it packets to resend.
