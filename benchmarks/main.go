@@ -55,7 +55,7 @@ func parseFlags(args []string) options {
 		return err
 	})
 	flags.IntVar(&o.rounds, "rounds", 5, "samples of each side")
-	flags.DurationVar(&o.sample, "time", 50*time.Millisecond, "length of a sample; whole transports run ten times as long")
+	flags.DurationVar(&o.sample, "time", 50*time.Millisecond, "length of a sample; whole transports run 10 or 40 times as long")
 	flags.Func("procs", "comma-separated `list` of GOMAXPROCS values (default 2,1)", func(s string) error {
 		o.procs = nil
 		for field := range strings.SplitSeq(s, ",") {

@@ -31,6 +31,9 @@ type transport func(testing.TB, load, time.Duration) outcome
 func (l load) side(carry transport) func(*testing.B) {
 	return func(b *testing.B) {
 		d := transportTime()
+		if l.flows >= 1000 {
+			d *= 4 // or each flow has so few turns that one more or less shows as unfairness
+		}
 		debug.FreeOSMemory() // or the last side's heap is returned during this one
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
