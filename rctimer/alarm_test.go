@@ -148,7 +148,7 @@ func TestAlarmArmedAsRunGoesToSleepWakesIt(t *testing.T) {
 			time.Sleep(pause)
 			a := s.NewAlarm(func() {})
 			a.ResetAt(0)
-			<-s.wake.C
+			s.sleep(t.Context())
 			require.Equal(t, pause, s.Now())
 			require.Same(t, a, s.pop())
 		})

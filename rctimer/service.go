@@ -15,6 +15,7 @@ type Service struct {
 	origin  time.Time
 	running chan struct{} // full while a Run is in charge
 	wake    *time.Timer   // set under mu
+	due     chan struct{} // holds one token, which wakes Run at once
 
 	mu     sync.Mutex
 	wheel  *Wheel[*Alarm]
@@ -32,7 +33,10 @@ func NewService(tick time.Duration) (*Service, error) {
 	}
 	wake := time.NewTimer(Never)
 	wake.Stop()
-	return &Service{origin: time.Now(), running: make(chan struct{}, 1), wake: wake, wheel: wheel}, nil
+	return &Service{
+		origin: time.Now(), wheel: wheel, wake: wake,
+		running: make(chan struct{}, 1), due: make(chan struct{}, 1),
+	}, nil
 }
 
 // Now returns the time since the service was created, which is the clock of
@@ -56,18 +60,24 @@ func (s *Service) Run(ctx context.Context) error {
 	for ctx.Err() == nil {
 		if a := s.pop(); a != nil {
 			a.f()
-			continue
-		}
-		select {
-		case <-s.wake.C:
-		case <-ctx.Done():
+		} else {
+			s.sleep(ctx)
 		}
 	}
 	return ctx.Err()
 }
 
-// pop returns an alarm that has just fired. If none is due, it sets s.wake and
-// returns nil.
+// sleep waits for the wake-up that setWake arranged, or until ctx is done.
+func (s *Service) sleep(ctx context.Context) {
+	select {
+	case <-s.wake.C:
+	case <-s.due:
+	case <-ctx.Done():
+	}
+}
+
+// pop returns an alarm that has just fired. If none is due, it sets the wake-up
+// and returns nil.
 func (s *Service) pop() *Alarm {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -89,7 +99,13 @@ func (s *Service) pop() *Alarm {
 func (s *Service) setWake() {
 	if s.wakeAt = s.wheel.Next(); s.wakeAt == Never {
 		s.wake.Stop()
+	} else if wait := s.wakeAt - s.Now(); wait > 0 {
+		s.wake.Reset(wait)
 	} else {
-		s.wake.Reset(s.wakeAt - s.Now())
+		// Not Reset(0), which deadlocks in Go 1.25's testing/synctest.
+		select {
+		case s.due <- struct{}{}:
+		default:
+		}
 	}
 }
