@@ -99,6 +99,7 @@ func TestMistakesGetOneClearLine(t *testing.T) {
 		"bench -loss NaN":                  {2, "fraction"},
 		"bench -loss 1 -duration 1ms":      {1, "no message was delivered"},
 		"copy src":                         {2, "rcdemo copy [flags] SRC DST"},
+		"copy src dst -json":               {2, "want flags first"},
 		"copy -first-psn 16777216 src dst": {2, "want 0 to 16777215"},
 		"copy -pcap ./src src dst":         {2, "would overwrite"},
 		"copy -pcap ./dst src dst":         {2, "would overwrite"},

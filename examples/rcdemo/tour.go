@@ -26,7 +26,7 @@ func tour(ctx context.Context, out *printer) error {
 	}
 	out.printf("\n")
 	out.paragraph("", fmt.Sprintf("Over real UDP, on %d connections that lose %g%% of packets:", cfg.Conns, 100*cfg.Faults.Loss))
-	out.paragraph("  ", describe(r))
+	out.paragraph("  ", fmt.Sprintf("%s %d packets went again. Counters:", describe(r), r.Counters.Get("RcResend")))
 	out.counters(r.Counters)
 	return nil
 }
