@@ -1,4 +1,4 @@
-// Package sendpath is the map of six packages that schedule the send path of a
+// Package sendpath is a guide to six packages that schedule the send path of a
 // transport, a tunnel or a multiplexer. It has no code of its own. Import the
 // one that you need: none depends on another, or on anything outside the
 // standard library.

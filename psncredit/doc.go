@@ -16,8 +16,8 @@
 //     number can come again, so keep each packet until it is acknowledged.
 //     [Window.Peek] tells a resend, which must go, from a number for new data.
 //   - In a queue that starts at [Window.Oldest], a number's packet is at index
-//     space.Delta(psn, w.Oldest()). After Ack or Nak, drop [Result.Acked]
-//     packets from its front.
+//     space.Delta(psn, w.Oldest()). After an answer, drop the packets that
+//     Oldest has passed: in go-back-N, that is [Result.Acked] of them.
 //   - Ask the peer for an ACK when the window says so, and on the last packet
 //     before going idle.
 //   - When the window refuses, stop until [Result.Resume] or [Window.SetCredit]

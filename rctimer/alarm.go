@@ -12,7 +12,7 @@ import (
 // holding a lock that it takes. It follows that the function can start just
 // after a Stop or Reset: [Alarm.Expired] tells it so.
 //
-// Create one with [Service.NewAlarm] and do not copy it. It is safe for
+// Make one with [Service.NewAlarm] and do not copy it. It is safe for
 // concurrent use.
 type Alarm struct {
 	// state is the deadline, or stopped or fired. A deadline may be raised

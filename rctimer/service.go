@@ -9,7 +9,7 @@ import (
 // A Service runs the functions of any number of alarms on one goroutine, by the
 // monotonic clock. While no alarm is armed it sleeps.
 //
-// Create one with [NewService] and do not copy it. It is safe for concurrent
+// Make one with [NewService] and do not copy it. It is safe for concurrent
 // use.
 type Service struct {
 	origin  time.Time

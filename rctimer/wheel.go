@@ -20,7 +20,7 @@ const (
 // a hierarchical timing wheel that reads no clock: the caller passes the time,
 // which starts at 0 or later, to [Wheel.Pop], and sleeps until [Wheel.Next].
 //
-// Create one with [NewWheel] and do not copy it. It is not safe for concurrent
+// Make one with [NewWheel] and do not copy it. It is not safe for concurrent
 // use.
 type Wheel[T any] struct {
 	tick   time.Duration

@@ -4,7 +4,7 @@ import "time"
 
 // A Table grants a fixed number of flows to claims, in order of arrival.
 //
-// Create one with [NewTable] and do not copy it. It is not safe for concurrent
+// Make one with [NewTable] and do not copy it. It is not safe for concurrent
 // use.
 type Table[T any] struct {
 	config Config

@@ -1,4 +1,4 @@
-// Pionsctp plugs an [iowait.Picker] into unmodified pion/sctp as its stream
+// Pionsctp plugs an iowait.Picker into unmodified pion/sctp as its stream
 // scheduler. It then sends on three streams, with weights 1:2:4 and messages of
 // different sizes, between two associations over loopback UDP, and prints the
 // share of the bytes that each stream delivered.
