@@ -37,7 +37,8 @@ type Config struct {
 	// InFlight bounds the unacknowledged bytes of all connections together, so
 	// that they fit the peer's socket buffer. Each packet counts as a full
 	// MTU. Small messages have a quarter as much again to themselves.
-	// The default is 256 KiB and the least 64 KiB.
+	// More hides loss better, and delays a small message behind more bytes.
+	// The default is 240 KiB and the least 64 KiB.
 	InFlight int
 	// Credit is each connection's window, in packets. The default is 2048.
 	Credit int
@@ -86,7 +87,7 @@ type Flaws struct {
 }
 
 func (c Config) withDefaults() (Config, error) {
-	c.InFlight = cmp.Or(c.InFlight, 256<<10)
+	c.InFlight = cmp.Or(c.InFlight, 240<<10)
 	c.Credit = cmp.Or(c.Credit, 2048)
 	c.Timeout = cmp.Or(c.Timeout, 4*time.Millisecond)
 	c.Backoff = cmp.Or(c.Backoff, 2)
