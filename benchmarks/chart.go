@@ -20,6 +20,9 @@ var (
 	grey = color.Gray{Y: 0x50}
 )
 
+// margin keeps labels off the edge. SVG would drop ordinary spaces.
+const margin = "\u00a0\u00a0\u00a0\u00a0"
+
 // drawChart draws each line's ratio as a bar from 1x on a logarithmic axis,
 // with a mark at its target. The file's extension chooses the format.
 func drawChart(file string, lines []line, procs int) error {
@@ -49,7 +52,7 @@ func drawChart(file string, lines []line, procs int) error {
 		if len(names) == 0 {
 			p.Legend.Add("median ratio", bar)
 		}
-		names = append(names, "   "+l.row.name+" vs "+l.peer.name)
+		names = append(names, margin+l.row.name+" vs "+l.peer.name)
 		targets = append(targets, plotter.XY{X: l.peer.target, Y: y})
 		figures.XYs = append(figures.XYs, plotter.XY{X: max(1, ratio, l.peer.target), Y: y})
 		label := figure(ratio) + "x"
