@@ -76,7 +76,7 @@ build_guest() {
 	[[ -e $image/lib ]] || ln -s usr/lib "$image/lib"
 	[[ -e $image/lib/modules/$release/modules.dep ]] || depmod -b "$image" "$release"
 	modprobe -C /dev/null -d "$image" -S "$release" --show-depends -a \
-		virtio_pci virtio_net crc32_generic rdma_rxe sch_ingress cls_flower act_gact |
+		e1000 crc32_generic rdma_rxe sch_ingress cls_flower act_gact |
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
 		while read -r module; do
 			xz -dcf "$module" >"$root/modules/$(basename "$module" .xz)"
@@ -88,12 +88,13 @@ build_guest() {
 }
 
 # boot SIDE SETTINGS QEMU_ARGS... starts a guest. Linux hands its init the
-# settings as environment variables.
+# settings as environment variables. The card is not virtio-net, whose transmit
+# queue sometimes stops for good under emulation.
 boot() {
 	timeout 300 nice -n 10 qemu-system-x86_64 -accel tcg -m 256 -nodefaults -display none -no-reboot \
 		-kernel "$dir/vmlinuz" -initrd "$dir/initramfs" -serial "file:$1.log" \
 		-append "console=ttyS0 quiet panic=-1 side=$1 $2" \
-		-device virtio-net-pci,netdev=wire,romfile= "${@:3}" &
+		-device e1000,netdev=wire,romfile= "${@:3}" &
 }
 
 run_case() {
