@@ -27,10 +27,10 @@ func squeezed(t *testing.T, ext string) map[string]string {
 }
 
 // eachMatch calls f with the first group of every match in every page.
-func eachMatch(t *testing.T, pattern string, f func(page, match string)) {
-	matches := 0
-	for page, text := range squeezed(t, ".md") {
-		for _, m := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+func eachMatch(t *testing.T, pages map[string]string, pattern string, f func(page, match string)) {
+	re, matches := regexp.MustCompile(pattern), 0
+	for page, text := range pages {
+		for _, m := range re.FindAllStringSubmatch(text, -1) {
 			f(page, m[1])
 			matches++
 		}
@@ -42,17 +42,18 @@ func TestDocsCiteCodeTestsAndFilesThatExist(t *testing.T) {
 	if _, err := os.Stat("benchmarks"); err != nil {
 		t.Skip("a module zip lacks the nested modules, which the docs cite")
 	}
+	pages := squeezed(t, ".md")
 	var code strings.Builder
 	for _, text := range squeezed(t, ".go") {
 		code.WriteString(text)
 	}
-	eachMatch(t, "```go (.*?) ```", func(page, snippet string) {
+	eachMatch(t, pages, "```go (.*?) ```", func(page, snippet string) {
 		assert.True(t, strings.Contains(code.String(), snippet), "%s: no Go file has %s", page, snippet)
 	})
-	eachMatch(t, "`((?:Test|Fuzz|Benchmark)[A-Z]\\w*)`", func(page, name string) {
+	eachMatch(t, pages, "`((?:Test|Fuzz|Benchmark)[A-Z]\\w*)`", func(page, name string) {
 		assert.True(t, strings.Contains(code.String(), "func "+name+"("), "%s: there is no %s", page, name)
 	})
-	eachMatch(t, `\]\(([^:)#]+)[)#]`, func(page, link string) {
+	eachMatch(t, pages, `\]\(([^:)#]+)[)#]`, func(page, link string) {
 		_, err := os.Stat(filepath.Join(filepath.Dir(page), link))
 		assert.NoError(t, err, page)
 	})

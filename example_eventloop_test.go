@@ -79,9 +79,10 @@ func (c *conn) onAck(psn psncredit.PSN) {
 	result := c.window.Ack(psn)
 	if result.Acked > 0 {
 		c.queue, c.attempt = c.queue[result.Acked:], 0
-		c.dev.timers.Stop(&c.timer)
 		if c.window.InFlight() > 0 {
 			c.arm()
+		} else {
+			c.dev.timers.Stop(&c.timer)
 		}
 	}
 	if result.Resume {

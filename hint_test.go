@@ -12,9 +12,11 @@ import (
 )
 
 // hintCode returns the wire code for the claim at a position in line.
-func hintCode(config tidflow.Config, mtu, position int) uint8 {
+func hintCode(t *testing.T, config tidflow.Config, mtu, position int) uint8 {
 	config.Flows = 1
-	table, claims := must(tidflow.NewTable[int](config)), make([]tidflow.Claim[int], 1+position)
+	table, err := tidflow.NewTable[int](config)
+	require.NoError(t, err)
+	claims := make([]tidflow.Claim[int], 1+position)
 	for i := range claims {
 		table.Acquire(&claims[i], mtu)
 	}
@@ -24,14 +26,14 @@ func hintCode(config tidflow.Config, mtu, position int) uint8 {
 func TestHintGivesTheReferenceWireCodes(t *testing.T) {
 	for _, row := range vectors.Read(t, "tidflow/testdata/tid_position.csv") {
 		if row.Text("waiter") != "" {
-			require.EqualValues(t, row.Int("true_code"), hintCode(tidflow.Config{LinkRate: 100e9}, 8192, row.Int("true_position")))
+			require.EqualValues(t, row.Int("true_code"), hintCode(t, tidflow.Config{LinkRate: 100e9}, 8192, row.Int("true_position")))
 		}
 	}
 	for _, row := range vectors.Read(t, "tidflow/testdata/tid_rnr.csv") {
 		// A segment is 64 packets at this MTU.
 		if packets := 64 * row.Int64("to_seg"); packets > 0 && packets <= math.MaxInt {
 			config := tidflow.Config{FlowPackets: int(packets), LinkRate: row.Int64("link_mbps") * 1e6}
-			require.EqualValues(t, row.Int("exact_code"), hintCode(config, 4096, 1))
+			require.EqualValues(t, row.Int("exact_code"), hintCode(t, config, 4096, 1))
 		}
 	}
 }

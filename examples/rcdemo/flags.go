@@ -45,7 +45,7 @@ func (c *command) parse(args []string, out *printer) error {
 		return err
 	case err != nil:
 		return usageError(err.Error())
-	case c.NArg() > len(c.operands) && strings.HasPrefix(c.Arg(len(c.operands)), "-"):
+	case strings.HasPrefix(c.Arg(len(c.operands)), "-"):
 		return usageError(fmt.Sprintf("%q comes too late, want flags first: %s", c.Arg(len(c.operands)), synopsis))
 	case c.NArg() != len(c.operands):
 		return usageError(fmt.Sprintf("got the arguments %q, want: %s", c.Args(), synopsis))
