@@ -32,7 +32,7 @@ func (s Status) String() string {
 // A Sender is the sending half of a connection.
 type Sender interface {
 	// Send sends at most one packet or one batch. It may be called when there
-	// is nothing to send. The caller holds none of its own locks, so Send may
+	// is nothing to send. This package calls it with no lock held, so it may
 	// take the connection's. Nothing interrupts it: a write to a UDP socket is
 	// fine, but it should answer Blocked rather than wait for the peer.
 	Send() Status
